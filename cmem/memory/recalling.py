@@ -1,0 +1,7 @@
+"""Finding the memories that matter."""
+
+from cmem.memory.base import MemoryBase
+
+
+class Recalling(MemoryBase):
+    """Finding the memories that matter."""
