@@ -69,7 +69,7 @@ class Locks:
     def _open(self, name: str) -> IO[bytes]:
         try:
             self.folder.mkdir(mode=0o700, exist_ok=True)
-            return open(os.open(self.folder / name, os.O_RDWR | os.O_CREAT, 0o600), "r+b", buffering=0)
+            return os.fdopen(os.open(self.folder / name, os.O_RDWR | os.O_CREAT, 0o600), "r+b", buffering=0)
         except OSError as error:
             raise StoreError(f"Cannot keep the locks of {self._store} beside it: {error}") from error
 

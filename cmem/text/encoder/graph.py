@@ -66,7 +66,7 @@ class _Graph:
         return self.add_and_normalise(self.dense(widened, f"{layer}.output.dense"), states, f"{layer}.output.LayerNorm")
 
 
-def convert(source: Path, target: Path) -> None:
+def convert(source: Path, adapter: Path | None, target: Path) -> None:
     """Write `model.onnx` and the two embedding tables into `target`, from a model folder in the hub's layout.
 
     The tables stay outside the graph so that they can be memory-mapped: a query touches only a few rows.
@@ -78,6 +78,8 @@ def convert(source: Path, target: Path) -> None:
         name.removeprefix("bert."): value.astype(np.float32, copy=False)
         for name, value in load_file(source / "model.safetensors").items()
     }
+    if adapter:
+        _adapt(weights, adapter)
     np.save(target / "words.npy", weights["embeddings.word_embeddings.weight"].astype(np.float16))
     positions = weights["embeddings.position_embeddings.weight"] + weights["embeddings.token_type_embeddings.weight"][0]
     np.save(target / "positions.npy", positions)
@@ -96,3 +98,11 @@ def convert(source: Path, target: Path) -> None:
         ir_version=9,
     )
     onnx.save(model, target / "model.onnx")
+
+
+def _adapt(weights: dict[str, NDArray[Any]], adapter: Path) -> None:
+    """Add a low-rank update to the dense layers. Merged in, it costs nothing at run time."""
+    with np.load(adapter) as factors:
+        for layer in {name.rpartition(".")[0] for name in factors}:
+            up, down = (factors[f"{layer}.{part}"].astype(np.float32) for part in ("up", "down"))
+            weights[f"{layer}.weight"] = weights[f"{layer}.weight"] + up @ down
