@@ -219,4 +219,4 @@ class Erasure(Record, tag="erasure", frozen=True, kw_only=True):
 
 def identity(record: Record) -> str:
     """What tells a record from the others of its user and type."""
-    return record.key if isinstance(record, Message) else record.id  # type: ignore[attr-defined, no-any-return]
+    return record.key if isinstance(record, Message) else record.id  # type: ignore[attr-defined]

@@ -134,10 +134,10 @@ class DuckStore:
                 leftover.unlink(missing_ok=True)
 
     @contextmanager
-    def _explaining(self, *others: type[Exception]) -> Iterator[None]:
+    def _explaining(self, also: type[Exception] = duckdb.Error) -> Iterator[None]:
         try:
             yield
-        except (duckdb.Error, *others) as error:
+        except (duckdb.Error, also) as error:
             raise StoreError(f"Cannot use the store at {self.location}: {error}") from error
 
 

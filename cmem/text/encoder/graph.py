@@ -88,7 +88,7 @@ def convert(source: Path, adapter: Path | None, target: Path) -> None:
     states = graph.add_and_normalise("words", "positions", "embeddings.LayerNorm")
     for number in range(config["num_hidden_layers"]):
         states = graph.block(states, f"encoder.layer.{number}")
-    shape = [1, "tokens", config["hidden_size"]]
+    shape: list[int | str] = [1, "tokens", config["hidden_size"]]
     words, places, output = (
         helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape) for name in ("words", "positions", states)
     )

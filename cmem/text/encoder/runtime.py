@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cmem.errors import EncoderError
-from cmem.text.encoder.cache import prepared
 from cmem.text.encoder.catalogue import Model
+from cmem.text.encoder.preparation import prepared
 
 Matrix = NDArray[np.float32]
 
@@ -65,4 +65,4 @@ class Encoder:
             "positions": self._positions[None, : len(tokens)],
         }
         total: Matrix = self._session.run(None, feed)[0][0].sum(axis=0)
-        return total / np.sqrt(total @ total)
+        return total / np.float32(np.sqrt(total @ total))
