@@ -138,13 +138,17 @@ class Point(msgspec.Struct, frozen=True):
 
 
 class Summary(Record, tag="summary", frozen=True, kw_only=True):
-    """A session or a week, condensed. `subject` is the session's name or the ISO week; `previous` chains them."""
+    """A session or a week, condensed. `subject` is the session's name or the ISO week; `previous` chains them.
+
+    It keeps its id as its session grows. Of two versions, the one that covers more `messages` is the later.
+    """
 
     id: str
     level: Literal["session", "week"]
     subject: str
     started: datetime | None = None
     ended: datetime | None = None
+    messages: int
     text: str
     points: tuple[Point, ...]
     previous: str | None = None

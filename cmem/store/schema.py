@@ -27,8 +27,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         """CREATE TABLE replacements (
             "user" TEXT, id TEXT, "old" TEXT, "new" TEXT, confidence FLOAT8, extractor TEXT, revision BIGINT)""",
         """CREATE TABLE summaries (
-            "user" TEXT, id TEXT, level TEXT, subject TEXT, started TEXT, ended TEXT, text TEXT, points JSON,
-            previous TEXT, extractor TEXT, revision BIGINT)""",
+            "user" TEXT, id TEXT, level TEXT, subject TEXT, started TEXT, ended TEXT, messages BIGINT, text TEXT,
+            points JSON, previous TEXT, extractor TEXT, revision BIGINT)""",
         'CREATE TABLE profiles ("user" TEXT, id TEXT, time TEXT, entries JSON, revision BIGINT)',
         """CREATE TABLE feedback (
             "user" TEXT, id TEXT, target TEXT, verdict TEXT, time TEXT, query TEXT, revision BIGINT)""",
