@@ -16,8 +16,8 @@ __all__ = ["DateMention", "find_dates", "has_time_word"]
 _CUE = f"(?i){english.CUE}|{chinese.CUE}"
 _VAGUE = (
     r"\b(?:ago|recently|lately|soon|earlier|later|spring|summer|autumn|winter|christmas|easter|noon|midnight|o'clock)\b"
-    r"|\d ?[ap]m\b|\d:\d\d|最近|刚才|以前|之前|[早晚]上|[上中下]午|[春夏秋冬聊半几每两]天|\d ?点|[两三四五六七八九十]点"
-    r"|春节|国庆|中秋|元旦|[寒暑]假"
+    r"|\d ?[ap]m\b|\d:\d\d|最近|刚才|以前|之前|[早晚]上|[上中下]午|[春夏秋冬聊半几每两]天|\d ?点"
+    r"|[两三四五六七八九十]点|春节|国庆|中秋|元旦|[寒暑]假"
     r"|\b(?:days|weeks?|weekends?|months?|years?|(?:mon|tues|wednes|thurs|fri|satur|sun)days)\b"
 )
 # Such sentences are in the past tense, yet their dates lie ahead.
