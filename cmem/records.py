@@ -221,6 +221,21 @@ class Erasure(Record, tag="erasure", frozen=True, kw_only=True):
     time: datetime
 
 
+class Receipt(Record, tag="receipt", frozen=True, kw_only=True):
+    """A note that a file was read whole, so that it need not be read again. It is this store's own: never exported.
+
+    `id` hashes the file's path and the options, `state` its size and times, and `readers` all the users in it. It
+    holds only while the user has as many `erasures` as when it was written.
+    """
+
+    id: str
+    state: str
+    readers: str
+    known: int
+    forgotten: int
+    erasures: int
+
+
 def identity(record: Record) -> str:
     """What tells a record from the others of its user and type."""
     return record.key if isinstance(record, Message) else record.id  # type: ignore[attr-defined]

@@ -39,6 +39,9 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             "user" TEXT, id TEXT, session TEXT, model TEXT, batch TEXT, body TEXT, input_tokens BIGINT,
             output_tokens BIGINT, revision BIGINT)""",
         'CREATE TABLE erasures ("user" TEXT, id TEXT, reason TEXT, time TEXT, revision BIGINT)',
+        """CREATE TABLE receipts (
+            "user" TEXT, id TEXT, state TEXT, readers TEXT, known BIGINT, forgotten BIGINT, erasures BIGINT,
+            revision BIGINT)""",
     ),
 )
 
@@ -74,6 +77,7 @@ TABLES: dict[type[records.Record], Table] = {
         Table("marks", records.Mark),
         Table("rejections", records.Rejection),
         Table("replies", records.Reply),
+        Table("receipts", records.Receipt),
     )
 }
 

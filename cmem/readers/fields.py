@@ -1,0 +1,86 @@
+"""The parts of a message that most formats share: roles, text blocks and ids."""
+
+from collections.abc import Mapping
+from typing import Any
+from uuid import UUID
+
+from cmem.readers.times import DateOrder, read_time
+from cmem.readers.turn import BadRecord, Turn
+from cmem.records import Role
+
+ROLES: dict[str, Role | None] = {
+    **dict.fromkeys(["user", "human", "customer", "client", "visitor", "prompter", "用户", "用戶", "客户", "客戶", "顾客", "访客", "使用者"], "user"),
+    **dict.fromkeys(["assistant", "ai", "bot", "chatbot", "model", "agent", "gpt", "chatgpt", "claude", "gemini", "bing", "bard"], "assistant"),
+    **dict.fromkeys(["助手", "助理", "ai助手", "机器人", "機器人", "模型", "客服", "智能客服", "坐席"], "assistant"),
+    **dict.fromkeys(["system", "developer", "tool", "function", "function_call", "observation", "ipython", "系统", "系統", "工具"], None),
+}
+"""What logs call each role. Nothing that a role of None says is kept."""
+
+_TEXT_BLOCKS = ("text", "Text", "input_text", "output_text")
+
+
+def role_of(value: object) -> Role | None:
+    try:
+        return ROLES[str(value).strip().lower() if value is not None else ""]
+    except KeyError:
+        raise BadRecord("its role is neither user nor assistant" if value else "it has no role") from None
+
+
+def text_blocks(content: object) -> list[str]:
+    """The text of a string or a list of blocks, without reasoning, tool calls or media."""
+    if isinstance(content, str):
+        return [content]
+    if isinstance(content, Mapping) and "type" in content:
+        content = [content]
+    if not isinstance(content, list | tuple):
+        return [] if content is None or content != content else [scalar(content, "content")]
+    texts = (
+        block.get("text") if isinstance(block, Mapping) and block.get("type", "text") in _TEXT_BLOCKS else block
+        for block in content
+    )
+    return [text for text in texts if isinstance(text, str)]
+
+
+def joined(blocks: list[str]) -> str:
+    return "\n\n".join(filter(str.strip, blocks)).strip()
+
+
+def scalar(value: object, what: str) -> str:
+    """A string or number as text. Spreadsheets and data frames turn 42 into 42.0."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if not isinstance(value, str | int | float | UUID):
+        raise BadRecord(f"its {what} is not text")
+    return str(value)
+
+
+def label(value: object, what: str = "id") -> str | None:
+    """An id or a name, which may be missing."""
+    if isinstance(value, str):
+        return value.strip() or None
+    return None if value is None or value != value else scalar(value, what)
+
+
+def message_turn(message: Mapping[str, Any], order: DateOrder | None = None) -> Turn | None:
+    """A message in cmem's own form. None if it is not one that is kept."""
+    if not isinstance(message, Mapping):
+        raise BadRecord("it is not an object with a role and a content")
+    role = role_of(message.get("role"))
+    if role is None:
+        return None
+    if "content" not in message and "tool_calls" not in message:
+        raise BadRecord("it has no content")
+    metadata, by_owner = message.get("metadata"), message.get("by_owner")
+    if metadata is not None and not isinstance(metadata, Mapping):
+        raise BadRecord("its metadata is not an object")
+    return Turn(
+        role,
+        joined(text_blocks(message.get("content"))),
+        read_time(message.get("time"), order),
+        label(message.get("session"), "session"),
+        label(message.get("id")),
+        label(message.get("name"), "name"),
+        label(message.get("user"), "user"),
+        dict(metadata) if metadata else None,
+        by_owner if isinstance(by_owner, bool) else None,
+    )

@@ -1,0 +1,26 @@
+"""What a reader yields."""
+
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from cmem.records import Role
+
+
+class Turn(msgspec.Struct, array_like=True, gc=False):
+    """A message as its log gives it. `by_owner` is set only by a format that knows whose log it is."""
+
+    role: Role
+    content: str
+    time: datetime | None = None
+    session: str | None = None
+    id: str | None = None
+    name: str | None = None
+    user: str | None = None
+    metadata: dict[str, Any] | None = None
+    by_owner: bool | None = None
+
+
+class BadRecord(ValueError):  # noqa: N818
+    """A record that cannot be read. The reason never quotes a message, which might hold a secret."""
