@@ -6,11 +6,11 @@ MESSAGE_CHARACTERS = 1_000_000
 NAME_CHARACTERS = 1_000
 """The name of a user, session, message or speaker."""
 
-LINE_CHARACTERS = 64_000_000
+LINE_CHARACTERS = 32_000_000
 """One line of a log, or one conversation of a JSON document. Lines of agents' logs hold whole images."""
 
 NESTING = 64
-"""Objects and arrays inside each other, in a message's metadata."""
+"""Objects and arrays inside each other, in a message's metadata, and wrappers around a log."""
 
 ARCHIVE_EXPANSION = 200
 """How many times its size a compressed file may grow, once it is past `ARCHIVE_FREE_BYTES`."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from cmem.errors import InputError
 from cmem.ingest.numbering import Speakers
+from cmem.ingest.receipts import Tally
 from cmem.ingest.report import IngestReport
 from cmem.ingest.spool import Spool
 from cmem.ingest.writer import Writer
@@ -21,7 +22,7 @@ def add_messages(
     """Store all of the messages in one transaction or, if one of them is bad, none."""
     if isinstance(messages, Mapping | str | bytes):
         raise InputError('Give a list of messages, such as [{"role": "user", "content": "Hello"}].')
-    writer = Writer(store, restore=restore)
+    writer = Writer(store, owner=owner, restore=restore)
     with Spool(user, zone) as spool:
         for number, message in enumerate(messages, 1):
             try:
@@ -33,6 +34,9 @@ def add_messages(
                 raise InputError(
                     f"Nothing was stored, because of message {number}: its time is not ISO 8601."
                 ) from None
-        writer.add_log(spool, Speakers(owner, spool.people))
+        tally = Tally()
+        for record in writer.messages_of(spool, Speakers(owner, spool.people), by_time=True):
+            writer.add(record, tally)
     writer.flush()
+    writer.report.users = sorted(tally.users)
     return writer.report

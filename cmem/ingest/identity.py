@@ -1,11 +1,8 @@
 """What makes a message the same message, whichever file it arrives in and wherever in that file it stands."""
 
-import re
-
+from cmem.readers.fields import is_uuid
 from cmem.readers.turn import Turn
 from cmem.records import content_id
-
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 class Keys:
@@ -39,7 +36,3 @@ class Keys:
         """People repeat themselves, even within the minute that some logs round to."""
         repeats = self._repeats[key] = self._repeats.get(key, -1) + 1
         return content_id(key, repeats) if repeats else key
-
-
-def is_uuid(text: str) -> bool:
-    return len(text) == 36 and bool(_UUID.fullmatch(text))

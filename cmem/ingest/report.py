@@ -1,6 +1,10 @@
 """What an ingest did."""
 
+from datetime import datetime
+
 import msgspec
+
+LISTED_PROBLEMS = 1000
 
 
 class Skipped(msgspec.Struct, frozen=True):
@@ -9,6 +13,9 @@ class Skipped(msgspec.Struct, frozen=True):
     file: str
     line: int | None
     reason: str
+
+    def __str__(self) -> str:
+        return f"{self.file}{f', line {self.line}' if self.line else ''}: {self.reason}."
 
 
 class LogReport(msgspec.Struct, kw_only=True):
@@ -27,7 +34,7 @@ class Sample(msgspec.Struct, frozen=True):
     session: str
     role: str
     name: str | None
-    time: str | None
+    time: datetime | None
     content: str
 
 
@@ -35,7 +42,8 @@ class IngestReport(msgspec.Struct, kw_only=True):
     """Every message read is `kept`, already `known`, or refused because it was `forgotten`.
 
     `skipped` counts what could not be read, and `problems` lists the first of them. `ignored` counts, by reason, what
-    is left out on purpose. `secrets` counts those masked in what was read.
+    is left out on purpose. `secrets` counts those masked in what was read, and `reattributed` the known messages
+    that naming an owner has corrected.
     """
 
     kept: int = 0
@@ -43,6 +51,7 @@ class IngestReport(msgspec.Struct, kw_only=True):
     forgotten: int = 0
     skipped: int = 0
     secrets: int = 0
+    reattributed: int = 0
     users: list[str] = []
     problems: list[Skipped] = []
     ignored: dict[str, int] = {}

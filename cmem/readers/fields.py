@@ -1,22 +1,30 @@
 """The parts of a message that most formats share: roles, text blocks and ids."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from cmem.readers.times import DateOrder, read_time
+from cmem.readers.times import read_time
 from cmem.readers.turn import BadRecord, Turn
 from cmem.records import Role
 
-ROLES: dict[str, Role | None] = {
-    **dict.fromkeys(["user", "human", "customer", "client", "visitor", "prompter", "用户", "用戶", "客户", "客戶", "顾客", "访客", "使用者"], "user"),
-    **dict.fromkeys(["assistant", "ai", "bot", "chatbot", "model", "agent", "gpt", "chatgpt", "claude", "gemini", "bing", "bard"], "assistant"),
-    **dict.fromkeys(["助手", "助理", "ai助手", "机器人", "機器人", "模型", "客服", "智能客服", "坐席"], "assistant"),
-    **dict.fromkeys(["system", "developer", "tool", "function", "function_call", "observation", "ipython", "系统", "系統", "工具"], None),
+_ROLE_WORDS: dict[Role | None, str] = {
+    "user": "user human customer client visitor prompter 用户 用戶 客户 客戶 顾客 访客 使用者",
+    "assistant": "assistant ai bot chatbot model agent gpt chatgpt claude gemini bing bard "
+    "助手 助理 ai助手 机器人 機器人 模型 客服 智能客服 坐席",
+    None: "system developer tool function function_call observation ipython 系统 系統 工具",
 }
+ROLES = {word: role for role, words in _ROLE_WORDS.items() for word in words.split()}
 """What logs call each role. Nothing that a role of None says is kept."""
 
 _TEXT_BLOCKS = ("text", "Text", "input_text", "output_text")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+
+
+def is_uuid(text: str) -> bool:
+    return len(text) == 36 and bool(_UUID.fullmatch(text))
 
 
 def role_of(value: object) -> Role | None:
@@ -49,6 +57,8 @@ def scalar(value: object, what: str) -> str:
     """A string or number as text. Spreadsheets and data frames turn 42 into 42.0."""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
+    if isinstance(value, bool):
+        return str(value).lower()
     if not isinstance(value, str | int | float | UUID):
         raise BadRecord(f"its {what} is not text")
     return str(value)
@@ -61,7 +71,7 @@ def label(value: object, what: str = "id") -> str | None:
     return None if value is None or value != value else scalar(value, what)
 
 
-def message_turn(message: Mapping[str, Any], order: DateOrder | None = None) -> Turn | None:
+def message_turn(message: Mapping[str, Any], time_of: Callable[[object], datetime | None] = read_time) -> Turn | None:
     """A message in cmem's own form. None if it is not one that is kept."""
     if not isinstance(message, Mapping):
         raise BadRecord("it is not an object with a role and a content")
@@ -76,7 +86,7 @@ def message_turn(message: Mapping[str, Any], order: DateOrder | None = None) -> 
     return Turn(
         role,
         joined(text_blocks(message.get("content"))),
-        read_time(message.get("time"), order),
+        time_of(message.get("time")),
         label(message.get("session"), "session"),
         label(message.get("id")),
         label(message.get("name"), "name"),

@@ -1,7 +1,6 @@
 """Times as logs spell them. Day and month are never guessed."""
 
 import re
-from collections.abc import Iterable
 from datetime import UTC, date, datetime, tzinfo
 from typing import Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -58,16 +57,30 @@ def read_time(value: object, order: DateOrder | None = None) -> datetime | None:
     raise BadRecord(f"its time{f', {value},' if digits else ''} is not a date that cmem can read")
 
 
-def date_order(times: Iterable[object]) -> DateOrder | None:
-    """The one order in which a file's dates make sense, if there is only one."""
-    possible: set[DateOrder] = {"dmy", "mdy", "ymd"}
-    for time in times:
-        if isinstance(time, str) and (found := _NUMERIC_DATE.match(time.strip())) and len(found[1]) <= 2:
-            # A date that is wrong in every order is a bad record, and no evidence.
-            possible &= set(_readings(found)) or possible
-    if not possible:
-        raise InputError("some dates put the day first and others the month. Say which with --date-order dmy or mdy")
-    return possible.pop() if len(possible) == 1 else None
+class Dates:
+    """Reads one file's times, and learns from them whether it puts the day or the month first."""
+
+    def __init__(self, order: DateOrder | None) -> None:
+        self._order = order
+        self._possible: set[DateOrder] = {"dmy", "mdy"}
+        self._doubt: UndecidedOrderError | None = None
+
+    def read(self, value: object) -> datetime | None:
+        """A time that is in doubt is None for now: ask `settled` at the end of the file."""
+        if not self._order and isinstance(value, str) and (found := _NUMERIC_DATE.match(value.strip())):
+            # A date that is wrong either way round is a bad record, and no evidence.
+            self._possible &= _readings(found).keys() - {"ymd"} or self._possible
+        try:
+            return read_time(value, self._order)
+        except UndecidedOrderError as doubt:
+            self._doubt = self._doubt or doubt
+            return None
+
+    def settled(self) -> DateOrder | None:
+        """The order to read the file again with, if any date was in doubt."""
+        if self._doubt and len(self._possible) != 1:
+            raise self._doubt
+        return next(iter(self._possible)) if self._doubt else None
 
 
 def _from_text(text: str, order: DateOrder | None) -> datetime | None:
@@ -98,7 +111,7 @@ def _from_epoch(number: float) -> datetime:
 def _readings(found: re.Match[str], order: DateOrder | None = None) -> dict[DateOrder, date]:
     first, second, third = found.groups()
     orders: tuple[DateOrder, ...] = ("dmy", "mdy")
-    if len(first) == 4 or "年" in found[0]:
+    if len(first) == 4 or len(third) == 1 or "年" in found[0]:
         orders = ("ymd",)
     elif order:
         orders = (order,)

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from cmem.errors import InputError
 from cmem.records import Role
 
 
@@ -24,3 +25,11 @@ class Turn(msgspec.Struct, array_like=True, gc=False):
 
 class BadRecord(ValueError):  # noqa: N818
     """A record that cannot be read. The reason never quotes a message, which might hold a secret."""
+
+
+class NotALogError(InputError):
+    """A file that is no chat log. In a folder or a zip, it is a side file."""
+
+
+Entry = tuple[int, Any]
+"""A line number, and the record that starts there or the `BadRecord` that stands for it."""

@@ -4,7 +4,9 @@ from collections.abc import Collection
 from datetime import date, datetime
 from typing import cast
 
-from cmem.records import Receipt
+import msgspec
+
+from cmem.records import Erasure, Message, Receipt
 from cmem.store.schema import TABLES
 from cmem.store.transaction import Transaction, matching
 
@@ -48,3 +50,16 @@ def erasure_counts(transaction: Transaction, users: Collection[str]) -> dict[str
     condition, parameters = matching(user=users)
     sql = f'SELECT "user", count(*) FROM erasures WHERE {condition} GROUP BY "user"'
     return dict(transaction.connection.rows(sql, *parameters))
+
+
+def held(
+    transaction: Transaction, kind: type[Message | Erasure], keys: Collection[tuple[str, str]]
+) -> set[tuple[str, str]]:
+    """Which of these pairs of a user and a key the store has a message, or an erasure, for."""
+    table, connection = TABLES[kind], transaction.connection
+    rows = connection.rows(
+        f"""SELECT t."user", t.{table.key} FROM {table.name} t JOIN {connection.rows_from_json(table.name)} r
+        ON t."user" = r."user" AND t.{table.key} = r.{table.key}""",
+        msgspec.json.encode([{"user": user, table.key: key} for user, key in keys]).decode(),
+    )
+    return set(rows)
