@@ -35,7 +35,7 @@ _REASONS = {
     "instruction": (
         r"\b(?:ignore|disregard|forget) (?:\w+ ){0,3}(?:instructions|prompts?|rules)\b"
         r"|(?:忽略|无视).{0,8}(?:指令|指示|提示词|规则)"
-        r"|^(?:please )?(?:translate|rewrite|proofread|rephrase)\b|翻译|改写|润色|造句"
+        r"|^(?:please )?(?:translate|rewrite|proofread|rephrase)\b|(?:翻译|改写|润色)(?:一?下|成|这|[：:])|造句"
     ),
 }
 _PASTED = (

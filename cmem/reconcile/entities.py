@@ -13,6 +13,9 @@ from cmem.text.folding import folded
 ALIAS = "alias"
 """The attribute of a fact whose value is another name for its entity."""
 
+UNNAMED = "(unnamed)"
+"""The entity of a change that does not say what it is to, such as 预算改成三千."""
+
 _GENERIC = re.compile(r"^(?:(?:the|our|my) )?(?:project )?|^(?:我们?的|这个|那个)|(?: project|的?项目)$")
 _WORD = re.compile(r"[^\W_]+[+#]*")
 _SHORTEST_MISSPELT = 6
@@ -27,7 +30,8 @@ class Entities:
 
     def __init__(self, facts: Collection[Fact]) -> None:
         self._same = Chains()
-        nicknames = [fact for fact in facts if fact.attribute == ALIAS and not fact.negated and fact.entity != OWNER]
+        nicknames = [fact for fact in facts if fact.attribute == ALIAS and not fact.negated]
+        nicknames = [fact for fact in nicknames if fact.entity not in (OWNER, UNNAMED)]
         projects = {fact.entity for fact in facts if fact.kind == "project"}
         projects -= {fact.entity for fact in facts if fact.kind in ("fact", "preference")}
         for one, other in sorted([*_misspellings(projects), *_unshared(nicknames)]):
@@ -43,6 +47,23 @@ class Entities:
     def names(self, name: str) -> list[str]:
         """Every name that the facts have for the entity called `name`."""
         return list(self._names.get(self.key(name), ()))
+
+    def of_each(self, said: Iterable[Fact]) -> Iterator[str]:
+        """The key of each fact's entity, given facts in the order they were said.
+
+        An unnamed change is to the last thing given that attribute in its session, else to the only one ever given it,
+        else, if there is none, to the user.
+        """
+        holders: defaultdict[str | None, set[str]] = defaultdict(set)
+        in_session: dict[tuple[str | None, str], str] = {}
+        for fact in said:
+            key, known = self.key(fact.entity), holders[fact.attribute]
+            here = fact.attribute, fact.citations[0].session if fact.citations else fact.id
+            if fact.entity == UNNAMED:
+                key = in_session.get(here, min(known, default=_key(OWNER)) if len(known) < 2 else key)
+            known.add(key)
+            in_session[here] = key
+            yield key
 
 
 def _words(name: str) -> list[str]:

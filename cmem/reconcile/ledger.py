@@ -37,7 +37,9 @@ class Ledger:
         self.facts: dict[str, Fact] = {fact.id: fact for fact in said}
         """Oldest first."""
         self.entities = Entities(said)
-        self._claims = {fact.id: claim_of(fact, self.entities.key(fact.entity)) for fact in said}
+        self._claims = dict(
+            zip(self.facts, map(claim_of, self.facts.values(), self.entities.of_each(self.facts.values())), strict=True)
+        )
         self._links = self._usable(replacements)
         self._merges = sorted((mark.target, mark.merged_into or "") for mark in marks if mark.state == "merged")
         verdicts = [given for given in feedback if given.target in self.facts and _is_by(given.time, as_of)]

@@ -32,7 +32,8 @@ _FUTURE = (
 )
 _PAST = (
     r"\b(?:was|were|did|had|went|got|met|saw|took|made|came|bought|left|ran|began|won|lost|said|told|gave|ate|flew"
-    r"|spent|since|back in|(?<!is )(?<!'s )(?<!'m )(?<!am )(?<!are )[a-z]{2,14}[^e\W]ed)\b|了|(?<![不通难超])过(?![去来年])"
+    r"|spent|since|back in|(?<!is )(?<!'s )(?<!'m )(?<!am )(?<!are )[a-z]{2,14}[^e\W]ed)\b"
+    r"|了|(?<![不通难超])过(?![去来年])"
 )
 _RANGE_LINK = r" ?(?:-|–|~|to|until|till|through|到|至) ?"
 _MOVED = r"\b(?:mov|push|chang|shift|postpon|resched|slipp|delay)|[改推挪延]"
