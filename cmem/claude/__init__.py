@@ -1,0 +1,1 @@
+"""The remote model, which runs only when asked for."""
