@@ -194,7 +194,12 @@ class Ledger:
 
     @cached_property
     def _ends(self) -> dict[str, tuple[datetime | None, datetime | None]]:
-        return {key: _end_of(run) for key, run in self._runs.items() if key == run[-1].id}
+        runs = (run for key, run in self._runs.items() if key == run[-1].id)
+        return {run[-1].id: (None, None) if self._is_a_deed(run) else _end_of(run) for run in runs}
+
+    def _is_a_deed(self, run: list[Fact]) -> bool:
+        """Something finished that was never a to-do, such as a book, is no task state and does not lapse."""
+        return run[-1].kind == "task" and run[-1].negated and not any(fact.id in self._outdated for fact in run)
 
 
 def _order(fact: Fact) -> tuple[float, str, int, str]:

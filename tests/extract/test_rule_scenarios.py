@@ -58,6 +58,7 @@ def test_a_change_leaves_one_current_fact_with_the_old_in_its_history(first, the
     [
         (["I live in Leeds and keep bees", "I've moved to York"], ["bees", "York"]),
         (["我住在北京，养了两只猫", "我搬到上海了"], ["两只猫", "上海"]),
+        (["我在华为上班", "我在南山区工作"], ["华为"]),
         (["I'm an engineer at Acme", "I also run Acme's book club"], ["engineer", "Acme"]),
         (["I'm a nurse", "I also work as a tutor"], ["nurse", "tutor"]),
         (["我是老师", "我也是心理咨询师"], ["老师", "心理咨询师"]),

@@ -120,6 +120,11 @@ def test_restating_renews_a_task_and_keeps_its_deadline():
     assert [ledger.status("b", day(when), day(when)) for when in (15, 21)] == ["current", "expired"]
 
 
+def test_a_finished_task_lapses_but_what_was_never_a_task_does_not():
+    done = [task("b", "buy milk", 1, negated=True), task("c", "read Dune", 1, negated=True)]
+    assert ids(Ledger([task("a", "buy milk", 0), *done]).current(active=day(30))) == "c"
+
+
 def test_the_latest_pin_or_unpin_wins():
     facts, pin, unpin = [task("a", "buy milk", 0)], verdict("a", "pin", 1), verdict("a", "unpin", 2)
     assert Ledger(facts, feedback=[pin]).status("a", active=day(30)) == "current"

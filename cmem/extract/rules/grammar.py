@@ -57,6 +57,8 @@ class Rule(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     """It is tried only if no earlier rule read the clause."""
     after: str | None = None
     """A pattern that what was said just before must hold."""
+    unless: str | None = None
+    """A pattern that gives the words another meaning, if it is found near them."""
     answers: str | None = None
     """A pattern for the assistant's question, to which the clause is the whole answer."""
 
@@ -97,6 +99,7 @@ class Grammar:
         self._by_initial: defaultdict[str, list[str]] = defaultdict(list)
         for cue in self._cues:
             self._by_initial[cue[0]].append(cue)
+        self._initials = frozenset(self._by_initial)
 
     def pattern(self, source: str) -> re.Pattern[str]:
         """A pattern in which `{name}` stands for a word list or a part."""
@@ -107,12 +110,12 @@ class Grammar:
     def cues_in(self, plain: str) -> frozenset[str]:
         if self.language == "en":
             return self._cues.intersection(plain.translate(_SEPARATORS).split())
-        initials = self._by_initial.keys() & set(plain)
-        return frozenset(cue for initial in initials for cue in self._by_initial[initial] if cue in plain)
+        initials = self._initials.intersection(plain)
+        return frozenset([cue for initial in initials for cue in self._by_initial[initial] if cue in plain])
 
-    def rules_for(self, plain: str) -> list[Rule]:
-        """The rules that are worth trying on a clause, in their order."""
-        numbers = {number for cue in self.cues_in(plain) for number in self._by_cue[cue]}
+    def rules_for(self, clause: str, cues: frozenset[str]) -> list[Rule]:
+        """The rules that are worth trying on a clause, in their order, given the cues of its sentence."""
+        numbers = {number for cue in cues if cue in clause for number in self._by_cue[cue]}
         return [self.rules[number] for number in sorted(numbers)]
 
     def _expanded(self, source: str) -> str:

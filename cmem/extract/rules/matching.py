@@ -12,6 +12,7 @@ from cmem.text.folding import folded
 from cmem.text.passages import Span
 
 _ANY_DAY = datetime(2000, 1, 15)
+_NEAR = 120
 _SUBJECTS = {"speaker": {"speaker"}, "stated": {"speaker", "relative"}, "implied": {"speaker", "relative", "implied"}}
 
 
@@ -30,29 +31,26 @@ def hits(utterance: Utterance) -> Iterator[Hit]:
         return
     for sentence in utterance.sentences:
         grammar = utterance.grammar_for(sentence)
-        if grammar.cues_in(utterance.plain[slice(*sentence)]):
-            yield from _in_sentence(utterance, sentence, grammar)
+        if cues := grammar.cues_in(utterance.plain[slice(*sentence)]):
+            yield from _in_sentence(utterance, sentence, grammar, cues)
     if _asks(utterance) and utterance.sentences:
         yield from _answers(utterance)
 
 
-def _in_sentence(utterance: Utterance, sentence: Span, grammar: Grammar) -> Iterator[Hit]:
+def _in_sentence(utterance: Utterance, sentence: Span, grammar: Grammar, cues: frozenset[str]) -> Iterator[Hit]:
     carried: Subject | None = Subject("implied")
     for stated in utterance.clauses(sentence):
         clause = stated if stated.subject or not stated.continues else stated._replace(subject=carried)
-        filled: dict[str, Rule] = {}
-        for rule in grammar.rules_for(utterance.plain[clause.start : clause.end]):
-            is_read = rule.slot in filled or (rule.fallback and any(map(_accounts_for_clause, filled.values())))
+        filled: set[str] = set()
+        for rule in grammar.rules_for(utterance.plain[clause.start : clause.end], cues):
+            is_read = rule.slot in filled or (rule.fallback and filled)
             if not is_read and (found := _match(rule, utterance, clause, grammar)):
-                filled[rule.slot] = rule
+                filled.add(rule.slot)
                 yield Hit(rule, found, clause, grammar)
-        # A clause that no rule could read may have brought in someone else: 小王辞职了，搬到上海了.
-        carried = clause.subject if stated.subject or filled else None
-
-
-def _accounts_for_clause(rule: Rule) -> bool:
-    """That a task was finished lapses with the task, so the day it happened on is worth a fact of its own."""
-    return not (rule.slot == "todo" and rule.negated)
+        # The next clause may be about someone whom this one brought in: 小王辞职了 or 我有个女儿, then 搬到上海了.
+        span = utterance.plain, clause.predicate, clause.end
+        is_understood = filled or (stated.subject and grammar.pattern("{plainly_said}").match(*span))
+        carried = clause.subject if is_understood and not grammar.pattern("{newcomer}").search(*span) else None
 
 
 def _asks(utterance: Utterance) -> bool:
@@ -88,6 +86,10 @@ def _holds_up(hit: Hit, utterance: Utterance) -> bool:
         return False
     if rule.proper and not _is_name(utterance.text, found.span("value"), grammar):
         return False
+    if rule.unless and grammar.pattern(rule.unless).search(
+        utterance.plain, max(clause.start - _NEAR, 0), clause.end + _NEAR
+    ):
+        return False
     if rule.dated and not find_dates(utterance.text[clause.start : found.end()], _ANY_DAY):
         return False
     if rule.after and not any(
@@ -95,7 +97,7 @@ def _holds_up(hit: Hit, utterance: Utterance) -> bool:
     ):
         return False
     if rule.subject == "implied" and clause.subject and clause.subject.kind == "implied":
-        return not grammar.pattern("{someone_else}").search(utterance.plain, max(clause.start - 80, 0), clause.start)
+        return not grammar.pattern("{someone_else}").search(utterance.plain, max(clause.start - _NEAR, 0), clause.start)
     return True
 
 
