@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 import regex
@@ -16,6 +16,8 @@ from cmem.extract.rules.filling import EXTRACTOR, STATED
 from cmem.records import OWNER, Fact, FactKind
 from cmem.text.language import language_of
 from cmem.text.passages import Span, clauses
+
+_JsonType = Literal["string", "number", "integer", "boolean", "array", "object", "null"]
 
 _TIMEOUT_SECONDS = 0.25
 _ANY_VALUE = r"[^,，。;；!！?？]{1,80}?(?=\.?\s*$|[,，。;；!！?？]| and | but )"
@@ -37,7 +39,7 @@ class _FieldsFile(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class _Property(msgspec.Struct, rename={"patterns": "x-patterns", "kind": "x-kind"}):
-    type: str | list[str] = "string"
+    type: _JsonType | list[_JsonType] = "string"
     title: str = ""
     description: str = ""
     patterns: tuple[str, ...] = ()

@@ -105,8 +105,8 @@ def _topic(hit: Hit, utterance: Utterance) -> str | None:
     if is_change:
         return UNNAMED
     # Better a slot of its own, under the words that led up to it, than to outdate the budget of something else.
-    lead_up = utterance.text[hit.clause.sentence[0] : start]
-    return None if grammar.pattern("{lead}*").fullmatch(folded(lead_up)) else lead_up.strip(" ,，")[:40]
+    before = [clause for clause in utterance.clauses(hit.clause.sentence) if clause.start < start]
+    return utterance.text[before[-1].start : before[-1].end][:40] if before else None
 
 
 def _last_named(hit: Hit, utterance: Utterance) -> str | None:
