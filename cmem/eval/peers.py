@@ -1,11 +1,14 @@
 """What cmem is set beside: no memory at all, and plain BM25 over whole messages."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from math import log
 
 from cmem.eval.cases import History
-from cmem.eval.measures import CITED
+from cmem.eval.measures import CITED, score_citations
+from cmem.eval.trial import Trial
+from cmem.recall.result import Item, Recall
+from cmem.records import Citation
 from cmem.text.terms import terms
 
 Search = Callable[[str], list[str]]
@@ -42,3 +45,21 @@ def bm25(history: History) -> Search:
 
 
 PEERS: dict[str, Callable[[History], Search]] = {"no memory": no_memory, "BM25": bm25}
+
+
+def try_peer(name: str, histories: Iterable[History]) -> list[Trial]:
+    """Every case, put to a peer. It returns whole messages, so it is judged on their ids alone."""
+    trials = []
+    for history in histories:
+        search, contents = PEERS[name](history), history.contents()
+        for case in history.cases:
+            found = search(case.query)
+            items = tuple(_item(message, contents[message]) for message in found)
+            context = "\n".join(item.text for item in items)
+            result = Recall(query=case.query, user=history.id, profile=(), context=context, items=items)
+            trials.append(Trial(history, case, result, scores=score_citations(case, found)))
+    return trials
+
+
+def _item(message: str, text: str) -> Item:
+    return Item(id=message, kind="message", text=text, time=None, score=0, citations=(Citation("", message, text, ""),))

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,10 +12,11 @@ import numpy as np
 from cmem.errors import CmemError, InputError
 from cmem.eval import measures
 from cmem.eval.cases import Case, History
-from cmem.eval.diagnosis import Loss, Provenance, diagnose
+from cmem.eval.diagnosis import Provenance, diagnose
 from cmem.eval.latency import relative_latency, time_recalls, timed
 from cmem.eval.results import Speed
 from cmem.eval.summary_numbers import count_faithful
+from cmem.eval.trial import Trial
 from cmem.holdings import load_holdings
 from cmem.memory import Memory
 from cmem.progress import Progress
@@ -24,24 +24,6 @@ from cmem.recall.result import Recall
 from cmem.records import Fact, Message, Summary, Vectors
 from cmem.settings import Settings
 from cmem.store import open_store
-
-
-@dataclass
-class Trial:
-    """One case as it went. One that crashed has an `error`, and no scores: it is not a miss."""
-
-    history: History
-    case: Case
-    result: Recall | None = None
-    seconds: float = 0
-    scores: measures.Scores = field(default_factory=dict)
-    losses: list[Loss] = field(default_factory=list)
-    answer: str | None = None
-    error: str | None = None
-
-    @property
-    def name(self) -> str:
-        return self.history.name_of(self.case)
 
 
 @dataclass
@@ -75,7 +57,7 @@ class _Replayer:
     def run(self, histories: Sequence[History], progress: Progress) -> Replay:
         _, indexing_seconds = timed(partial(self._index, histories))
         with self._noting_failure("compact"):
-            self._memory.compact(now=_earliest_question(histories))
+            self._memory.compact()
         trials = []
         for done, history in enumerate(histories, 1):
             trials += self._examine(history)
@@ -145,12 +127,6 @@ class _Replayer:
             raise
         except Exception as error:  # noqa: BLE001
             self._failures.append(f"{step}: {_described(error)}")
-
-
-def _earliest_question(histories: Sequence[History]) -> datetime | None:
-    """The time to compact at: nothing then expires before its case is asked, and today's date plays no part."""
-    asked = (case.asked_at for history in histories for case in history.cases if case.asked_at)
-    return min(asked, key=datetime.timestamp, default=None)
 
 
 def _described(error: Exception) -> str:

@@ -11,8 +11,9 @@ from cmem.eval.diagnosis import Loss
 from cmem.eval.figures import Figure, Labels, figures
 from cmem.eval.gate import Check, Tolerance, accuracy_checks, latency_check
 from cmem.eval.measures import TITLES, Scores, passes
-from cmem.eval.replay import Replay, Trial
+from cmem.eval.replay import Replay
 from cmem.eval.results import Results, Setup
+from cmem.eval.trial import Trial
 from cmem.recall.result import Item
 
 Verdict = Literal["passed", "regressed", "incomplete", "not compared"]
@@ -89,7 +90,7 @@ def build_report(
     baseline: Results | None,
     tolerance: Tolerance,
     sources: Mapping[str, str],
-    peers: Mapping[str, list[Scores]],
+    peers: Mapping[str, list[Trial]],
 ) -> Report:
     """Set the run beside its baseline and its peers, and judge it."""
     labels = {trial.name: _labels(trial, sources) for trial in run.trials}
@@ -112,7 +113,7 @@ def build_report(
         measures={measure: overall.get(measure) for measure in TITLES},
         figures=all_figures,
         costs=_costs(results, baseline),
-        peers={name: _means(scores) for name, scores in peers.items()},
+        peers={name: _means([trial.scores for trial in trials]) for name, trials in peers.items()},
         checks=checks,
         setup=results.setup,
         differences=results.setup.differences(baseline.setup) if baseline else [],

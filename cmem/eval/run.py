@@ -1,14 +1,17 @@
 """A whole evaluation: read the suite, replay it, and judge it."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cmem.errors import InputError
 from cmem.eval import measures
 from cmem.eval.cases import History
 from cmem.eval.gate import Tolerance
-from cmem.eval.peers import PEERS
+from cmem.eval.peers import PEERS, try_peer
 from cmem.eval.replay import Replay, replay
 from cmem.eval.report import Report, build_report
 from cmem.eval.results import Outcome, Results, Setup, load_baseline
@@ -16,6 +19,9 @@ from cmem.eval.suite import Fingerprint, Selection, read_suite
 from cmem.progress import Progress, unreported
 from cmem.settings import Settings
 from cmem.text.language import word_count
+
+if TYPE_CHECKING:
+    from cmem.eval.answers import Answerer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,9 +45,12 @@ def evaluate(plan: Plan, progress: Progress = unreported) -> tuple[Report, Resul
     histories = plan.selection.apply(suite.histories)
     baseline = _usable_baseline(Path(plan.baseline), fingerprint, histories) if plan.baseline else None
 
-    run = replay(histories, plan.settings, plan.k, progress)
-    peers = {name: _peer_scores(name, histories) for name in PEERS} if plan.peers else {}
-    results = _results(run, fingerprint, Setup.of(plan.settings, plan.k, run.encoders))
+    with _answerer(plan) as answerer:
+        run = replay(histories, plan.settings, plan.k, progress)
+        peers = {name: try_peer(name, histories) for name in PEERS} if plan.peers else {}
+        if answerer:
+            run.failures += answerer.answer(chain(run.trials, *peers.values()))
+    results = results_of(run, fingerprint, Setup.of(plan.settings, plan.k, run.encoders))
     report = build_report(run, results, baseline=baseline, tolerance=plan.tolerance, sources=suite.sources, peers=peers)
     return report, results
 
@@ -53,15 +62,17 @@ def _usable_baseline(path: Path, suite: Fingerprint, histories: Sequence[History
     return baseline
 
 
-def _peer_scores(name: str, histories: Sequence[History]) -> list[measures.Scores]:
-    """A peer returns whole messages, so it is judged on their ids alone."""
-    searches = ((history, PEERS[name](history)) for history in histories)
-    return [
-        measures.score_citations(case, search(case.query)) for history, search in searches for case in history.cases
-    ]
+def _answerer(plan: Plan) -> AbstractContextManager["Answerer | None"]:
+    """Made before the replay, so that a missing key is found at once."""
+    if not plan.answer:
+        return nullcontext()
+    from cmem.eval.answers import Answerer
+
+    return closing(Answerer(plan.settings.claude))
 
 
-def _results(run: Replay, suite: Fingerprint, setup: Setup) -> Results:
+def results_of(run: Replay, suite: Fingerprint, setup: Setup) -> Results:
+    """What is kept of a replay."""
     cases = {
         trial.name: Outcome(
             trial.scores, measures.cited_messages(trial.result)[: measures.CITED], word_count(trial.result.context)
