@@ -25,7 +25,7 @@ class Keys:
         if turn.id and is_uuid(turn.id) and (turn.id != self._id or text == self._text):
             key = content_id(turn.id.lower())
         elif turn.id:
-            key = content_id(turn.session, turn.id, time, text)
+            key = content_id(None if turn.movable else turn.session, turn.id, time, text)
         else:
             # Its place is told by its time, else by what it follows: a line number would differ in an overlapping log.
             key = self._counted(content_id(turn.session, self._text if time is None else time, text))

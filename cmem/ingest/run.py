@@ -14,6 +14,7 @@ from cmem.ingest.receipts import Tally, standing_receipts, tally_for
 from cmem.ingest.report import LISTED_PROBLEMS, IngestReport, LogReport, Skipped
 from cmem.ingest.writer import Writer
 from cmem.progress import Progress
+from cmem.readers.columns import plain
 from cmem.readers.formats import check_options
 from cmem.readers.reader import ReadOptions
 from cmem.readers.sources import READ_ERRORS, STANDARD_INPUT, Source, explained, files_under, shown, sources_in
@@ -91,7 +92,7 @@ class Ingest:
             for source in sources_in(file):
                 self._read_source(source, tally, named=named and source.name == shown(file))
                 self._done += source.share * tally.size
-        except (InputError, *READ_ERRORS) as error:
+        except READ_ERRORS as error:
             self._skip(Skipped(shown(file), None, explained(error)))
         tally.whole &= self._report.skipped == skipped
         self._writer.finish_file(tally)
@@ -112,7 +113,7 @@ class Ingest:
             self._ignored["files that are not chat logs"] += 1
             if source.name.endswith(_LOG_SUFFIXES) and source.size:
                 self._report.warnings.append(f"{source.name} was not read: {error}.")
-        except (InputError, *READ_ERRORS) as error:
+        except READ_ERRORS as error:
             self._skip(Skipped(source.name, None, explained(error)))
 
     def _store_log(self, log: Loaded, tally: Tally, half: float) -> None:
@@ -161,5 +162,13 @@ class Ingest:
             report.warnings.append(f"{said} Run this again with --owner and one of: {names}.")
         if report.logs and not report.kept + report.known + report.forgotten:
             report.warnings.append("The logs hold nothing that a person or an assistant said.")
+        report.warnings += _look_alikes(self._writer.users)
         report.users, report.ignored = sorted(self._writer.users), dict(self._ignored)
         return report
+
+
+def _look_alikes(users: set[str]) -> list[str]:
+    """Names are never merged on a guess, but a slip of the shift key is worth pointing out."""
+    first: dict[str, str] = {}
+    pairs = [(other, user) for user in sorted(users) if (other := first.setdefault(plain(user), user)) != user]
+    return [f'The users "{one}" and "{other}" look alike, and were kept apart.' for one, other in pairs[:_LISTED_NAMES]]

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from cmem.readers.fields import ROLES, joined, text_blocks
+from cmem.readers.fields import joined, role_of, text_blocks
 from cmem.readers.reader import Reader, ReadOptions, Record, Turns, branch, each, shaped
 from cmem.readers.turn import Turn
 
@@ -46,8 +46,9 @@ class ClaudeAI(Reader):
         blocks = text_blocks(message.content or None)
         if not message.content:
             blocks = [_UNSUPPORTED_BLOCK.sub("", text) for text in text_blocks(message.text)]
-        role, text = ROLES.get(str(message.sender)), joined(blocks)
-        return Turn(role, text, self.time(message.created_at), session, message.uuid) if role and text else None
+        if not (text := joined(blocks)) or not (role := role_of(message.sender)):
+            return None
+        return Turn(role, text, self.time(message.created_at), session, message.uuid)
 
 
 def _shown(conversation: _Conversation) -> list[_Message]:

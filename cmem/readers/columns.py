@@ -35,6 +35,9 @@ _ABOUT_A_USER = re.compile(
     "user|uid$|usr|cust|account|member|client|owner|tenant|visitor|person|patient|student|email|phone"
     "|用户|用戶|客户|客戶|顾客|会员|會員|账号|帳號|访客|学号|工号|手机|邮箱"
 )
+_NO_IDENTITY = re.compile(
+    "(?:agent|rating|feedback|score|type|tokens|(?<!ac)count|version|language|locale|persona|^uuid)$"
+)
 _ABOUT_A_TIME = re.compile("time$|stamp$|date|edat$|时间|時間|日期")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 
@@ -79,11 +82,15 @@ def check(names: Iterable[str], columns: Mapping[str, str], *, user_known: bool)
             raise InputError(
                 f'two of its columns are called "{name.strip()}". Rename the one that is not the {meaning}'
             )
-        if not user_known and "user" not in columns and _ABOUT_A_USER.search(plain(name)) and plain(name) != "uuid":
+        if not user_known and "user" not in columns and _may_name_a_user(plain(name)):
             raise InputError(
                 f'its column "{name}" may tell users apart. If so, say --column "user={name}"; '
                 "if it is all one person's, say whose with --user"
             )
+
+
+def _may_name_a_user(name: str) -> bool:
+    return bool(_ABOUT_A_USER.search(name)) and not _NO_IDENTITY.search(name)
 
 
 def unread_time(names: Iterable[str], columns: Mapping[str, str]) -> str | None:

@@ -36,6 +36,8 @@ class Messages(Flat):
 
     def read(self, record: Record) -> Turns:
         if not isinstance(messages := record.get(self.key), list):
+            if Flat.recognises(record, self.reading.options):
+                return super().read(record)
             raise BadRecord(f'it has no list of "{self.key}"')
         outer = self._message(record)
         shared: Record = {meaning: outer[meaning] for meaning in ("user", "time", "metadata") if meaning in outer}

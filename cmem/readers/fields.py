@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from cmem.readers.columns import plain
 from cmem.readers.times import read_time
 from cmem.readers.turn import BadRecord, Turn
 from cmem.records import Role
@@ -14,10 +15,10 @@ _ROLE_WORDS: dict[Role | None, str] = {
     "user": "user human customer client visitor prompter 用户 用戶 客户 客戶 顾客 访客 使用者",
     "assistant": "assistant ai bot chatbot model agent gpt chatgpt claude gemini bing bard "
     "助手 助理 ai助手 机器人 機器人 模型 客服 智能客服 坐席",
-    None: "system developer tool function function_call observation ipython 系统 系統 工具",
+    None: "system developer tool function functioncall observation ipython 系统 系統 工具",
 }
 ROLES = {word: role for role, words in _ROLE_WORDS.items() for word in words.split()}
-"""What logs call each role. Nothing that a role of None says is kept."""
+"""What logs call each role, as `plain` gives it. Nothing that a role of None says is kept."""
 
 _TEXT_BLOCKS = ("text", "Text", "input_text", "output_text")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -29,7 +30,7 @@ def is_uuid(text: str) -> bool:
 
 def role_of(value: object) -> Role | None:
     try:
-        return ROLES[str(value).strip().lower() if value is not None else ""]
+        return ROLES[plain(value) if isinstance(value, str) else ""]
     except KeyError:
         raise BadRecord("its role is neither user nor assistant" if value else "it has no role") from None
 
@@ -69,6 +70,11 @@ def label(value: object, what: str = "id") -> str | None:
     if isinstance(value, str):
         return value.strip() or None
     return None if value is None or value != value else scalar(value, what)
+
+
+def whole(number: str | None) -> str | None:
+    """Without the ".0" that a data frame adds to a column of numbers with a gap in it."""
+    return number[:-2] if number and number.endswith(".0") and number[:-2].isdigit() else number
 
 
 def message_turn(message: Mapping[str, Any], time_of: Callable[[object], datetime | None] = read_time) -> Turn | None:

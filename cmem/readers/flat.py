@@ -8,9 +8,10 @@ from datetime import datetime
 
 from cmem.errors import InputError
 from cmem.readers import columns
-from cmem.readers.fields import ROLES, label, message_turn
+from cmem.readers.columns import plain
+from cmem.readers.fields import ROLES, label, message_turn, whole
 from cmem.readers.reader import Reader, Reading, ReadOptions, Record, Turns
-from cmem.readers.turn import BadRecord, Turn
+from cmem.readers.turn import BadRecord, NotALogError, Turn
 
 _CLOCK_ALONE = re.compile(r"\D{0,3}\d{1,2}[:：]")
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+")
@@ -27,8 +28,13 @@ class Flat(Reader):
         self._layouts: dict[tuple[tuple[str, ...], bool], dict[str, str]] = {}
         # A sender column holds either roles or people's names.
         senders = (row.get(columns.guess(row, reading.options.columns).get("speaker", "")) for row in self._sample())
-        self._senders_are_roles = any(ROLES.get(str(sender).strip().lower()) == "user" for sender in senders)
+        self._senders_are_roles = any(ROLES.get(plain(str(sender))) == "user" for sender in senders)
         self._seen_users = self._seen_no_user = False
+        if not (self._senders_are_roles or reading.options.columns or any(map(_is_talk, self._sample()))):
+            raise NotALogError(
+                "its rows have neither roles nor times, so it does not look like a chat. "
+                "If it is one, name a column: --column speaker=NAME"
+            )
 
     @classmethod
     def recognises(cls, record: Record, options: ReadOptions) -> bool:
@@ -89,10 +95,10 @@ class Flat(Reader):
 
     def _with_role(self, message: Record) -> Record:
         sender = label(message.get("speaker"), "sender")
-        is_role = str(sender).lower() in ROLES
+        is_role = plain(str(sender)) in ROLES
         if "role" in message:
             return message if is_role or message.get("name") else message | {"name": sender}
-        if self._senders_are_roles or (is_role and str(sender).lower() not in _ALSO_NAMES):
+        if self._senders_are_roles or (is_role and plain(str(sender)) not in _ALSO_NAMES):
             return message | {"role": sender}
         name = message.get("name") or sender
         named = "speaker" in message or self.reading.options.columns.get("name")
@@ -103,10 +109,20 @@ class Flat(Reader):
             self._seen_users = True
             if "E+" in turn.user and _ROUNDED_NUMBER.fullmatch(turn.user):
                 raise BadRecord(f"a spreadsheet has rounded its user to {turn.user}. Save that column as text")
+            turn.user = whole(turn.user)
         elif isinstance(cell, str) and turn.content and not self.reading.options.user:
             raise BadRecord("its user is blank. Fill it in, or say whose such rows are with --user")
         else:
             self._seen_no_user = True
+
+
+def _is_talk(row: Record) -> bool:
+    """Quotations have an author and a text too, and payments a "from" and a "value"."""
+    layout = columns.guess(row, {})
+    placed = layout.keys() & {"time", "date", "session"} and plain(layout.get("content", "")) != "value"
+    return bool(
+        placed or layout.keys() & {"role", "question"} or plain(str(row.get(layout.get("speaker", "")))) in ROLES
+    )
 
 
 def _parsed(note: str) -> object:

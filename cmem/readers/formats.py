@@ -113,6 +113,10 @@ def _refuse(first: list[Entry], reading: Reading) -> NoReturn:
     if reading.sample:
         names = ", ".join(mask(name)[0][:30] for name in islice(reading.sample[0], 12))
         reason += f". Its fields are: {names}. {_NAME_THE_COLUMNS}"
+    elif reading.warnings:
+        reason = f"{reading.warnings[0]}. {_NAME_THE_COLUMNS}"
+    elif not first:
+        reason = "it holds no records"
     raise NotALogError(reason)
 
 
@@ -143,6 +147,8 @@ def _text_entries(reading: Reading, stream: IO[bytes], head: bytes) -> Iterator[
         yield from json_lines(_text(stream, reading.options.encoding or "utf-8", newline="\n"))
     elif not start.strip():
         raise NotALogError("it is empty")
+    elif start.lstrip().startswith(("```", "//", "/*")):
+        raise NotALogError("it starts with a code fence or a comment. Remove that")
     elif start.lstrip().startswith("<"):
         raise NotALogError("it is HTML or XML. Ask the service for its export as JSON")
     else:

@@ -1,6 +1,7 @@
 """Text a line at a time, and JSON Lines."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import IO
 
@@ -11,6 +12,8 @@ from cmem.readers.turn import BadRecord, Entry
 
 TOO_LONG = f"it is longer than the limit of {limits.LINE_CHARACTERS:,} characters"
 TOO_DEEP = "it is nested too deeply"
+
+_LAST_TOKEN = re.compile(r"[\w\\.+-]*+")
 
 
 class UnfinishedLine(BadRecord):
@@ -59,4 +62,7 @@ def json_lines(text: IO[str]) -> Iterator[Entry]:
 
 def _is_cut_off(error: jsonlines.InvalidLineError) -> bool:
     cause = error.__cause__
-    return isinstance(cause, json.JSONDecodeError) and cause.doc.startswith("{") and not cause.doc.endswith("\n")
+    if not isinstance(cause, json.JSONDecodeError) or not cause.doc.startswith("{") or cause.doc.endswith("\n"):
+        return False
+    # The parser points at the start of a string, word or escape that it could not finish.
+    return cause.msg.startswith("Unterminated string") or bool(_LAST_TOKEN.fullmatch(cause.doc, cause.pos))

@@ -12,6 +12,7 @@ from cmem import limits
 from cmem.readers.reader import Reader, Reading, ReadOptions, Record, Turns, shaped
 from cmem.readers.sources import READ_ERRORS
 from cmem.readers.turn import Turn
+from cmem.records import Role
 
 _HOUSEKEEPING = ("channel_", "group_", "bot_add", "bot_remove", "pinned_item", "unpinned_item", "tombstone")
 _REFERENCE = re.compile(r"<([^<>|]++)(?:\|([^<>]*+))?>")
@@ -64,7 +65,9 @@ class Slack(Reader):
         text = _REFERENCE.sub(self._spelled_out, message.text or "")
         text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&").strip()
         name = self._name(message.user) if message.user else message.username or "unknown"
-        return [Turn("assistant" if bot else "user", text, self.time(message.ts), self._channel, message.ts, name)]
+        role: Role = "assistant" if bot else "user"
+        # The channel's name is only a folder's, and can change.
+        return [Turn(role, text, self.time(message.ts), self._channel, message.ts, name, movable=True)]
 
     def _name(self, user: str) -> str:
         member = self._members.get(user) or _Member()

@@ -22,8 +22,17 @@ from cmem.errors import InputError
 from cmem.readers.fields import is_uuid
 
 STANDARD_INPUT = "-"
-# zipfile raises RuntimeError for a member that is encrypted, or packed in a way that it lacks.
-READ_ERRORS = (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
+# A damaged offset in a zip raises ValueError or OverflowError, and an encrypted member RuntimeError.
+READ_ERRORS = (
+    OSError,
+    EOFError,
+    ValueError,
+    OverflowError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    RuntimeError,
+)
 
 _BYTES_IN_MEMORY = 64_000_000
 _CHUNK_BYTES = 1 << 20

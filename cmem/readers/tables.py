@@ -56,7 +56,7 @@ def sheet_rows(source: Source, is_header: IsHeader, left_out: Callable[[str], No
         try:
             book = CalamineWorkbook.from_filelike(stream)
             for name in book.sheet_names:
-                rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
                 if any(is_header(_header(row)) for row in rows[:_ROWS_ABOVE_HEADER]):
                     yield from _under_header(enumerate(rows, 1), is_header)
                 elif rows:

@@ -14,19 +14,19 @@ class _Entity(Struct):
 
 
 class _Message(Struct, rename={"sender": "from"}):
-    id: int | str | None = None
+    id: Any = None
     type: str = "message"
     date: Any = None
     date_unixtime: Any = None
     sender: str | None = None
-    from_id: int | str | None = None
+    from_id: Any = None
     text: str | list[str | _Entity] | None = None
 
 
 class _Chat(Struct):
     messages: list[Any]
     type: str = ""
-    id: int | str | None = None
+    id: Any = None
     personal_information: Record | None = None
 
 
@@ -49,12 +49,12 @@ class Telegram(Reader):
         return each(chat.messages, lambda message: self._turn(shaped(message, _Message), chat))
 
     def _turn(self, message: _Message, chat: _Chat) -> Turn | None:
-        if message.type != "message":
+        if message.type == "service":
             return None
         pieces = [message.text] if isinstance(message.text, str) else message.text or []
-        sender = str(message.from_id).removeprefix("user")
+        sender = str(label(message.from_id)).removeprefix("user")
         return Turn(
-            "assistant" if chat.type == "bot_chat" and sender == str(chat.id) else "user",
+            "assistant" if chat.type == "bot_chat" and sender == label(chat.id) else "user",
             "".join(piece if isinstance(piece, str) else piece.text for piece in pieces).strip(),
             self.time(message.date_unixtime or message.date),
             label(chat.id),
@@ -66,8 +66,8 @@ class Telegram(Reader):
 
 def _is_owner(sender: str, chat: _Chat) -> bool | None:
     if owner := (chat.personal_information or {}).get("user_id"):
-        return sender == str(owner)
+        return sender == label(owner)
     if chat.type == "saved_messages":
         return True
     # A chat of two has the other's id.
-    return sender != str(chat.id) if chat.type in ("personal_chat", "bot_chat") else None
+    return sender != label(chat.id) if chat.type in ("personal_chat", "bot_chat") else None

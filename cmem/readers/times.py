@@ -67,7 +67,8 @@ class Dates:
 
     def read(self, value: object) -> datetime | None:
         """A time that is in doubt is None for now: ask `settled` at the end of the file."""
-        if not self._order and isinstance(value, str) and (found := _NUMERIC_DATE.match(value.strip())):
+        found = _NUMERIC_DATE.match(value.strip()) if isinstance(value, str) and not self._order else None
+        if found and len(found[1]) < 4:
             # A date that is wrong either way round is a bad record, and no evidence.
             self._possible &= _readings(found).keys() - {"ymd"} or self._possible
         try:

@@ -10,7 +10,10 @@ from cmem.records import Role
 
 
 class Turn(msgspec.Struct, array_like=True, gc=False):
-    """A message as its log gives it. `by_owner` is set only by a format that knows whose log it is."""
+    """A message as its log gives it. `by_owner` is set only by a format that knows whose log it is.
+
+    A `movable` turn is the same one under another session name, which then is no part of its identity.
+    """
 
     role: Role
     content: str
@@ -21,6 +24,7 @@ class Turn(msgspec.Struct, array_like=True, gc=False):
     user: str | None = None
     metadata: dict[str, Any] | None = None
     by_owner: bool | None = None
+    movable: bool = False
 
 
 class BadRecord(ValueError):  # noqa: N818

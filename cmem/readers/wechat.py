@@ -1,9 +1,9 @@
 """WeChat as WeChatMsg (MemoTrace) saves it, in its older and newer layouts."""
 
 from cmem.readers.columns import plain
-from cmem.readers.fields import label, scalar
+from cmem.readers.fields import label, scalar, whole
 from cmem.readers.reader import Reader, ReadOptions, Record, Turns
-from cmem.readers.turn import Turn
+from cmem.readers.turn import BadRecord, Turn
 
 _OLDER = {"talkerid", "type", "issender", "createtime", "strcontent"}
 _NEWER = {"消息id", "类型", "发送人", "时间", "内容"}
@@ -24,16 +24,16 @@ class WeChat(Reader):
         return self._older(row) if "strcontent" in row else self._newer(row)
 
     def _older(self, row: Record) -> Turns:
-        if label(row.get("type")) != "1":
+        if _number(row.get("type")) != 1:
             return ()
         turn = Turn(
             "user",
             scalar(row["strcontent"], "text").strip(),
             self.time(row.get("createtime")),
-            label(row.get("talkerid")),
-            label(row.get("localid")),
+            whole(label(row.get("talkerid"))),
+            whole(label(row.get("localid"))),
             label(row.get("remark")) or label(row.get("nickname")) or label(row.get("sender")) or "unknown",
-            by_owner=label(row.get("issender")) == "1",
+            by_owner=_number(row.get("issender")) == 1,
         )
         return [turn]
 
@@ -47,3 +47,10 @@ class WeChat(Reader):
             return ()
         name = label(row.get("发送人")) or "unknown"
         return [Turn("user", text.strip(), self.time(row.get("时间")), None, label(row.get("消息id")), name)]
+
+
+def _number(cell: object) -> float:
+    try:
+        return float(str(cell))
+    except ValueError:
+        raise BadRecord("its Type or IsSender is not a number") from None

@@ -15,7 +15,7 @@ _STAMP = (
     r"\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d{1,4}\.?,?\s(?:[\u4e00-\u9fff]{2}\s?)?\d{1,2}[:.]\d\d(?:[:.]\d\d)?"
     r"(?:\s?(?:[APap]\.?\s?[Mm]\.?|[上下]午))?"
 )
-_HEADER = re.compile(rf"[{_MARK}\ufeff]?(?:\[(?P<ios>{_STAMP})\]|(?P<android>{_STAMP}) [-–]) ")
+_HEADER = re.compile(rf"[{_MARK}\ufeff]?(?:\[(?P<ios>{_STAMP})\]|(?P<android>{_STAMP})\s[-–])\s")
 _SENDER_END = re.compile(r":(?:\s|$)|：")
 _EDITED = "<This message was edited>"
 _PLACEHOLDERS = frozenset(

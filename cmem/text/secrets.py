@@ -45,6 +45,7 @@ _VALUE = (
     r"""|(?P<bare>(?:(?!&\w{1,30}=|[,;]\w{1,30}=|["'`\\])[!-~]){3,4000}+))"""
 )
 
+_LONGEST_LABEL = 24
 _IS_LABEL = re.compile(f"(?:{_PASSWORD}|{_CREDENTIAL}|authorization)$", re.IGNORECASE)
 _LONG_WORD = re.compile(r"[A-Za-z0-9_-]{20}")
 _WORDS = re.compile(r"[A-Za-z]+(?:[_'-][A-Za-z]+)*|\d{1,3}-[a-z-]+")
@@ -52,7 +53,9 @@ _PLACEHOLDER = re.compile(
     r"\[secret\].*|\$[A-Z_]+|\$?[{(<\[].*[})>\]]|\$?\{\{.*|<[a-z]+|%\(?\w*\)?s|[*x.•…_-]+|your[ _-].*", re.IGNORECASE
 )
 _CODE = re.compile(
-    r"[A-Za-z_][\w.]*+[(\[].*|[A-Za-z_]++(?:\.[A-Za-z_]++)++|\$[a-z_]+|[a-z_]*pass(?:word|wd)|[~.]?/[\w/.-]+"
+    r"\(?[A-Za-z_][\w.]*+(?:[(\[](?:[^)\]]*|.*[)\]])|\))(?:\.[\w.(]*+)?"  # a call, a subscript or a last argument
+    r"|(?:self|this|args|process|os)\.[\w.]+|(?:[a-z_]\w*+\.)++\w{0,30}(?:pass|pwd?|key|secret|token)[a-z_]*"
+    r"|(?:[a-z_]{0,30}_)?pass(?:word|wd)|\$[a-z_]+|[~.]?/[\w/.-]+"
     r"|none|null|nil|true|false|undefined|str|string|text|bytes|any|await|new|required|optional",
     re.IGNORECASE,
 )
@@ -101,7 +104,8 @@ def _apply(rule: _Rule, text: str) -> tuple[str, int]:
         if span := rule.find(found):
             kept.append(text[end : span[0]])
             end = span[1]
-        at = found.end()
+        # What was no secret may end in the next label, as in `token=log_in(password="…")`.
+        at = found.end() if span else max(found.start() + 1, found.end() - _LONGEST_LABEL)
     return MASK.join([*kept, text[end:]]), len(kept)
 
 
@@ -113,7 +117,7 @@ def _labelled(found: re.Match[str]) -> tuple[int, int] | None:
     """What follows a label is a secret unless it is code, a placeholder, or the rest of a sentence."""
     group = "quoted" if found["quote"] else "bare"
     value = found[group] if found["quote"] else found[group].rstrip(".,;:?)}")
-    if _PLACEHOLDER.fullmatch(found[group]) or _PLACEHOLDER.fullmatch(value) or len(value) < 4:
+    if _PLACEHOLDER.fullmatch(found[group].rstrip(".,;")) or _PLACEHOLDER.fullmatch(value) or len(value) < 4:
         return None
     if not found["quote"] and _CODE.fullmatch(value):
         return None
