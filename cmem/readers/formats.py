@@ -41,6 +41,8 @@ _HEAD_BYTES = 1 << 20
 _SAMPLE_RECORDS = 50
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
 _JSON_START = re.compile(r'\s*+(?:\{\s*+["}]|\[\s*+[\[\]{])')
+# Exports hold thousands of pictures and recordings, which are not worth trying as text.
+_MEDIA = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF|OggS|%PDF-|\x00...ftyp", re.DOTALL)
 _OBJECT_LINE = re.compile(r'^[ \t]*+\{ ?"\w[^\n]*\}[ \t\r]*+$', re.MULTILINE)
 _UNRECOGNISED = "it is not a chat log in any format that cmem reads"
 _NAME_THE_COLUMNS = "If it is a table of messages, name its columns: --column role=NAME --column content=NAME"
@@ -132,6 +134,8 @@ def _entries(reading: Reading, stream: IO[bytes]) -> Generator[Entry, None, None
         # JSON Lines end at \n alone.
         text = _text(stream, encoding, newline="\n")
         yield from json_lines(text) if _is_json_lines(start) else json_document(text)
+    elif _MEDIA.match(head) and not options.encoding:
+        raise NotALogError(_UNRECOGNISED)
     else:
         yield from _text_entries(reading, stream, head)
 
