@@ -13,6 +13,10 @@ class StoreError(CmemError):
     """The store cannot be opened, read or written."""
 
 
+class StoreMissingError(StoreError):
+    """There is no store where one was to be opened."""
+
+
 class StoreBusyError(StoreError):
     """Something else held the store for longer than the wait allowed."""
 

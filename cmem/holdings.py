@@ -47,8 +47,11 @@ class Holdings:
     @cached_property
     def active(self) -> datetime | None:
         """The user's latest activity, which age is measured against."""
-        said: list[Message | Fact] = [*self.of(Message).values(), *self.of(Fact).values()]
-        return max((record.time for record in said if record.time), default=None)
+        # A fact added by hand bears the day it was added, which would age a whole old log.
+        times = [fact.time for fact in self.of(Fact).values() if fact.extractor != "manual"]
+        times += [message.time for message in self.of(Message).values()]
+        times += [summary.ended for summary in self.of(Summary).values()]
+        return max(filter(None, times), default=None)
 
     def standalone(self) -> Iterator[Fact | Summary]:
         """What no stored message says, and so has to be found by its own text."""
