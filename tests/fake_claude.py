@@ -13,6 +13,7 @@ import json
 import re
 import threading
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -230,6 +231,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *details):
         pass
+
+    def handle(self):
+        with suppress(ConnectionError):  # Some tests kill the client.
+            super().handle()
 
     def _is_admitted(self):
         claude, key = self.server.claude, self.headers.get("authorization", "").removeprefix("Bearer ")

@@ -3,15 +3,9 @@ import pytest
 from cmem.claude.client import ModelError, ModelUnavailableError, connect, explained
 from cmem.errors import InputError
 from cmem.settings import ClaudeSettings
-from tests.fake_claude import Answer, Failure, FakeClaude
+from tests.fake_claude import Answer, Failure
 
 HELLO = {"model": "claude-haiku-5-5", "max_tokens": 100, "messages": [{"role": "user", "content": "Hello"}]}
-
-
-@pytest.fixture
-def claude():
-    with FakeClaude() as server:
-        yield server
 
 
 def ask(claude, **changes):
@@ -27,6 +21,7 @@ def test_without_a_key_the_error_says_what_to_set(monkeypatch, tmp_path):
 
 
 def test_a_server_of_ones_own_needs_no_key_but_gets_one_that_is_set(claude, monkeypatch):
+    claude.respond = lambda request: "OK"
     assert ask(claude) == "OK"
     claude.key = "a-test-key"
     with pytest.raises(ModelUnavailableError, match=r"401.*ANTHROPIC_API_KEY"):
