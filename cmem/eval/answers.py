@@ -5,8 +5,12 @@ from collections.abc import Container, Iterable
 from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
+from anthropic.types import Message
 
-from cmem.claude.client import ModelError, ModelUnavailableError, connect, explained
+from cmem.claude.budget import Budget
+from cmem.claude.client import ForeignServerError, ModelError, ModelUnavailableError, connect, explained
+from cmem.claude.prompts import Request
+from cmem.claude.replies import parsed
 from cmem.eval.cases import Case
 from cmem.eval.measures import Scores, found_in, passes, score_citations
 from cmem.eval.trial import Trial
@@ -36,10 +40,10 @@ class Answer(msgspec.Struct, frozen=True):
 
 
 class Answerer:
-    """Asks the model, a few cases at a time, until they are done or it cannot be reached."""
+    """Asks the model, a few cases at a time, until they are done, it cannot be reached or the cap is spent."""
 
     def __init__(self, settings: ClaudeSettings) -> None:
-        self._settings, self._client = settings, connect(settings)
+        self._settings, self._budget, self._client = settings, Budget(settings), connect(settings)
         self._stopped_by: ModelError | None = None
 
     def close(self) -> None:
@@ -70,20 +74,23 @@ class Answerer:
 
     def _ask(self, **fields: object) -> Answer:
         turn, _ = mask_within(msgspec.to_builtins(fields))
-        with explained():
-            reply = self._client.messages.create(
-                model=self._settings.model,
-                max_tokens=_MOST_TOKENS,
-                system=_INSTRUCTIONS,
-                messages=[{"role": "user", "content": msgspec.json.encode(turn).decode()}],
-                output_config={"format": {"type": "json_schema", "schema": _SCHEMA}},
-            )
+        request: Request = {
+            "model": self._settings.model,
+            "max_tokens": _MOST_TOKENS,
+            "system": _INSTRUCTIONS,
+            "messages": [{"role": "user", "content": msgspec.json.encode(turn).decode()}],
+            "output_config": {"format": {"type": "json_schema", "schema": _SCHEMA}},
+        }
+        with self._budget.reserving(request), explained():
+            reply: object = self._client.messages.create(**request)
+            if not isinstance(reply, Message) or not reply.usage:
+                raise ForeignServerError
+            self._budget.charge(reply.usage)
         if reply.stop_reason != "end_turn":
-            raise ModelError(f"The model stopped early: {reply.stop_reason}.")
-        try:
-            return msgspec.json.decode("".join(b.text for b in reply.content if b.type == "text"), type=Answer)
-        except msgspec.DecodeError as error:
-            raise ModelError(f"The model's reply is not the JSON that was asked for: {error}") from error
+            raise ModelError(f"The model stopped with {reply.stop_reason!r}.")
+        text = "".join(block.text for block in reply.content if block.type == "text")
+        # A server that does not enforce the schema leaves the model free to fence its JSON.
+        return parsed(text[text.find("{") : text.rfind("}") + 1], Answer)
 
 
 def score_answer(case: Case, answer: Answer, shown: Container[str]) -> Scores:

@@ -58,7 +58,7 @@ def evaluate(plan: Plan, progress: Progress = unreported) -> tuple[Report, Resul
 def _usable_baseline(path: Path, suite: Fingerprint, histories: Sequence[History]) -> Results:
     baseline = load_baseline(path, suite)
     if not any(history.name_of(case) in baseline.cases for history in histories for case in history.cases):
-        raise InputError(f"The baseline {path} has none of the chosen cases: it was saved with other filters.")
+        raise InputError(f"The baseline {path} has none of the chosen cases: save it again, without filters.")
     return baseline
 
 
