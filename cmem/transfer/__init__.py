@@ -1,0 +1,1 @@
+"""Moving memory between stores, and in from other memory systems."""

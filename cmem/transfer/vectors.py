@@ -1,0 +1,50 @@
+"""Making the vectors that did not travel, or are another encoder's. Nothing else is read again or changed."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+
+from cmem.erase.derived import citations
+from cmem.holdings import Holdings
+from cmem.progress import Progress
+from cmem.records import Fact, Message, Record, Summary
+from cmem.store import Store, Transaction, transit
+from cmem.store.transit import Key
+from cmem.text.encoder import Encoders
+from cmem.text.vectors import Encodable, encode_records
+
+_ENCODABLE: tuple[type[Encodable], ...] = (Message, Fact, Summary)
+_RECORDS_A_STEP = 2000
+
+
+def rebuild_vectors(store: Store, users: Collection[str], encoders: Encoders, progress: Progress) -> Iterator[int]:
+    """Yields how many records each stored step encoded. If none needs it, the encoder is not loaded."""
+    usable = [model.id for model in encoders.models]
+    with store.read() as transaction:
+        lacking = {kind: transit.unencoded(transaction, kind, users, usable) for kind in _ENCODABLE}
+    done, total = 0, sum(map(len, lacking.values()))
+    for kind, keys in lacking.items():
+        for start in range(0, len(keys), _RECORDS_A_STEP):
+            step = keys[start : start + _RECORDS_A_STEP]
+            with store.claim({user for user, _ in step}):
+                with store.read() as transaction:
+                    records = _searched(transaction, kind, step)
+                if fresh := encode_records(records, encoders):
+                    with store.write() as transaction:
+                        transaction.replace(fresh)
+            done += len(step)
+            progress(done, total)
+            yield len(fresh)
+
+
+def _searched(transaction: Transaction, kind: type[Encodable], keys: list[Key]) -> list[Encodable]:
+    """Of these records, the ones that recall finds by their own vectors."""
+    records = transit.find(transaction, kind, keys)
+    if kind is Message:
+        return records
+    tables: defaultdict[str, dict[type[Record], dict[str, Record]]] = defaultdict(lambda: {kind: {}, Message: {}})
+    for record in records:
+        tables[record.user][kind][record.id] = record
+    cited = {(record.user, citation.key) for record in records for citation in citations(record)}
+    for message in transit.find(transaction, Message, cited):
+        tables[message.user][Message][message.key] = message
+    return [record for user, own in tables.items() for record in Holdings(user, own).standalone()]
