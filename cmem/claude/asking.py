@@ -11,7 +11,7 @@ from anthropic.types import Message as ModelMessage
 from msgspec.structs import replace
 
 from cmem.claude.budget import Budget
-from cmem.claude.client import ModelError, ModelUnavailableError, explained
+from cmem.claude.client import ForeignServerError, ModelError, ModelUnavailableError, explained
 from cmem.claude.prompts import Request
 from cmem.claude.replies import Shape, UnusableReplyError, parsed, usable_body
 from cmem.records import Message, Reply
@@ -130,7 +130,6 @@ class Direct(Asker):
     def _send(self, request: Request) -> ModelMessage:
         with explained():
             message: object = self._client.messages.create(**request)
-        # The SDK passes on whatever came with a 200.
         if isinstance(message, ModelMessage) and isinstance(message.content, list) and message.usage:
             return message
-        raise ModelUnavailableError("The server does not speak Anthropic's Messages API. Check the base URL.")
+        raise ForeignServerError

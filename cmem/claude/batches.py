@@ -7,7 +7,7 @@ from anthropic.types.messages import MessageBatchResult
 
 from cmem.claude.asking import Asker, Question
 from cmem.claude.budget import BATCH_RATE, Budget
-from cmem.claude.client import ModelError, explained
+from cmem.claude.client import ForeignServerError, ModelError, explained
 from cmem.claude.prompts import Request
 from cmem.records import Message, Reply, content_id
 from cmem.store import Store
@@ -66,6 +66,8 @@ class Batching(Asker):
             batch = self._client.messages.batches.create(
                 requests=[{"custom_id": content_id(q.about.user, q.id), "params": request} for q, request in gathered]
             )
+        if not getattr(batch, "id", None):
+            raise ForeignServerError
         with self._store.write() as transaction:
             transaction.insert(self.blank(question, batch.id) for question, _ in gathered)
         self.awaited[batch.id].update(question.about.user for question, _ in gathered)

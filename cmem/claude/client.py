@@ -1,5 +1,6 @@
 """Reaching the model, and saying plainly why that failed."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,6 +28,13 @@ class ModelError(CmemError):
 
 class ModelUnavailableError(ModelError):
     """A request failed for a reason that the next one would meet too, such as a bad key or a server that is down."""
+
+
+class ForeignServerError(ModelUnavailableError):
+    """Something answered, but not as the API does. The SDK passes on whatever comes with a 200."""
+
+    def __init__(self) -> None:
+        super().__init__("The server does not speak Anthropic's Messages API. Check the base URL.")
 
 
 def connect(settings: ClaudeSettings) -> anthropic.Anthropic:
@@ -68,6 +76,8 @@ def explained() -> Iterator[None]:
     except (anthropic.APIConnectionError, httpx2.TransportError) as error:
         problem = error.__cause__ or error
         raise ModelUnavailableError(f"Cannot reach the model: {problem}. Check the network and base URL.") from error
+    except json.JSONDecodeError as error:
+        raise ForeignServerError from error
     except anthropic.AnthropicError as error:
         raise ModelUnavailableError(f"Cannot use the model: {error}") from error
 

@@ -16,6 +16,7 @@ from cmem.claude.replies import Draft, Findings
 from cmem.claude.slots import Slot, slots_of
 from cmem.claude.view import facts_in_view
 from cmem.conversation import sessions
+from cmem.errors import EncoderError
 from cmem.extract.pipeline import ExtractReport
 from cmem.extract.rules import Rules
 from cmem.extract.settle import settle
@@ -167,7 +168,11 @@ class Reading:
             return
         summary = replace(summary, previous=self._holdings.of(Summary)[summary.id].previous)
         encoders = self._assignment.encoders
-        vectors = encode_records([summary], encoders) if encoders else []
+        try:
+            vectors = encode_records([summary], encoders) if encoders else []
+        except EncoderError as error:  # The extractive one stays for now: recall could not find this one.
+            self._report.failures.append(str(error))
+            return
         with self._store.write() as transaction:
             transaction.delete(Vectors, summary.user, id=summary.id)
             transaction.replace([summary, *vectors])

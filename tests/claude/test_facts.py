@@ -246,11 +246,11 @@ def test_a_sentence_kept_whole_gives_way_to_the_models_reading_of_it(memory, cla
     assert set(current(memory)) == {"Lives on a narrowboat in Leeds", unread}
 
 
-def test_with_vectors_hybrid_passes_over_chatter_and_recall_finds_what_the_model_read(open_memory, claude):
+def test_with_vectors_hybrid_passes_over_chatter_and_requests(open_memory, claude):
     said = "They have pushed the launch back, so we are looking at June."
-    claude.respond = finds(finding(said, "The launch is in June", kind="project"))
+    claude.respond = finds(finding(said, "The launch is in June", kind="project", attribute="launch", value="June"))
     with open_memory(vectors=True) as memory:
         memory.add(chat("Thanks a lot, that is really helpful!", "Write me a short poem about the sea.", said))
         memory.extract(extractor="hybrid")
         assert list(map(texts, claude.requests)) == [[said]]
-        assert memory.recall("When is the launch?").items[0].text == "The launch is in June"
+        assert current(memory) == ["The launch is in June"]

@@ -112,7 +112,9 @@ def test_two_runs_at_once_ask_each_question_once(open_memory, memory, claude, ba
     assert (len(claude.requests), current(memory)) == (3, ANIMALS)
 
 
-@pytest.mark.parametrize(("failure", "requests"), [(Failure(401), 1), (Failure(400), 5), (Failure(529), 15)])
+@pytest.mark.parametrize(
+    ("failure", "requests"), [(Failure(401), 1), (Failure(200, "No API"), 1), (Failure(400), 5), (Failure(529), 15)]
+)
 def test_a_server_that_keeps_failing_stops_the_run(memory, claude, failure, requests):
     memory.add(chat(*(f"Note {number}" for number in range(12))))
     claude.respond = lambda request: failure
