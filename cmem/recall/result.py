@@ -8,6 +8,7 @@ import msgspec
 from cmem.records import Citation, ProfileEntry, Status
 
 ItemKind = Literal["fact", "message", "summary"]
+Reason = Literal["ranked lower", "irrelevant", "outdated", "marked wrong", "repeated", "over budget"]
 
 
 class Replaced(msgspec.Struct, frozen=True):
@@ -22,7 +23,8 @@ class Item(msgspec.Struct, frozen=True, kw_only=True):
     """One memory. `id` is what feedback names.
 
     `speaker` is null for the user, "assistant", or a name from a group chat. `question` is what a short answer
-    was answering. `signals` is each signal's share of the score, and is filled only on request.
+    was answering. `namespace` is set if the item is a team's. `signals` is each signal's share of the score, and is
+    filled only on request.
     """
 
     id: str
@@ -35,6 +37,7 @@ class Item(msgspec.Struct, frozen=True, kw_only=True):
     status: Status = "current"
     speaker: str | None = None
     question: str | None = None
+    namespace: str | None = None
     signals: dict[str, float] | None = None
 
 
@@ -45,7 +48,7 @@ class Miss(msgspec.Struct, frozen=True):
     message: str | None
     text: str
     score: float
-    reason: Literal["ranked lower", "irrelevant", "outdated", "marked wrong", "repeated", "over budget"]
+    reason: Reason
 
 
 class Recall(msgspec.Struct, frozen=True, kw_only=True):
