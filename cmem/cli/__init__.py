@@ -5,8 +5,7 @@ from importlib import import_module
 
 import typer
 
-from cmem.cli.output import UNUSABLE, warn
-from cmem.errors import CmemError
+from cmem.cli.endings import any_encoding, explained_endings
 
 COMMANDS = {
     "ingest": "ingest",
@@ -41,11 +40,8 @@ def build_app(arguments: list[str]) -> typer.Typer:
 
 
 def main() -> None:
-    try:
+    with explained_endings(), any_encoding():
         build_app(sys.argv[1:])(prog_name="cmem")
-    except CmemError as error:
-        warn(f"Error: {error}")
-        sys.exit(UNUSABLE)
 
 
 def _show_version(asked: bool) -> None:

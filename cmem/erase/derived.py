@@ -1,6 +1,9 @@
 """What derives from what. Erasing a record erases everything that quotes it or points to it."""
 
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Collection, Iterable
+from datetime import datetime
 
 from cmem.records import (
     Citation,
@@ -27,7 +30,9 @@ def closure(records: Iterable[Record], ids: Collection[str]) -> list[Record]:
     """
     held = [record for record in records if not isinstance(record, Erasure | Receipt)]
     gone = set(ids)
-    sessions = {record.session for record in held if isinstance(record, Message) and record.key in gone}
+    messages = [record for record in held if isinstance(record, Message) and record.key in gone]
+    sessions = {message.session for message in messages}
+    gone |= _summaries_over(messages, [record for record in held if isinstance(record, Summary)])
     while found := {identity(r) for r in held if identity(r) not in gone and not gone.isdisjoint(sources(r))}:
         gone |= found
     erased = [record for record in held if identity(record) in gone]
@@ -63,3 +68,20 @@ def citations(record: Record) -> list[Citation]:
         case ProfileVersion():
             return [citation for entry in record.entries for citation in entry.citations]
     return []
+
+
+def _summaries_over(messages: list[Message], summaries: list[Summary]) -> set[str]:
+    """The ids of the summaries that cover these messages: one may reword a message that it does not cite."""
+    times = sorted(message.time for message in messages if message.time)
+    by_session: defaultdict[str, list[datetime | None]] = defaultdict(list)
+    for message in messages:
+        by_session[message.session].append(message.time)
+
+    def covers(summary: Summary) -> bool:
+        start, end = summary.started, summary.ended
+        if summary.level == "week":
+            return bool(start and end and bisect_left(times, start) < bisect_right(times, end))
+        # Logs reuse session names, so where there are times they decide.
+        return any(not (time and start and end) or start <= time <= end for time in by_session.get(summary.subject, ()))
+
+    return {summary.id for summary in summaries if covers(summary)}

@@ -40,7 +40,8 @@ class DuckConnection:
         self._native = native
 
     def execute(self, sql: str, *parameters: object) -> None:
-        self._native.execute(sql, parameters)
+        # Left to itself, DuckDB tries to compress a column of vectors at every write, and saves nothing.
+        self._native.execute(sql.replace("/* incompressible */", "USING COMPRESSION uncompressed"), parameters)
 
     def rows(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
         return self._native.execute(sql, parameters).fetchall()
@@ -198,6 +199,12 @@ class DuckStore:
             raise
         except (duckdb.Error, msgspec.ValidationError, also) as error:
             raise StoreError(f"Cannot use the store at {self.location}: {_explained(error)}") from error
+
+
+def files_of(location: str) -> list[Path]:
+    """Whichever exist of a store's file, its journal and its folder of locks. None, for a URL."""
+    path = Path(os.path.realpath(location))
+    return [each for each in (path, _journal(path), Locks(path, 0).folder) if os.access(each, os.F_OK)]
 
 
 def _attach(native: duckdb.DuckDBPyConnection, path: Path, options: str) -> str | None:

@@ -31,7 +31,7 @@ def engine(scratch: Path) -> Iterator[duckdb.DuckDBPyConnection]:
     """
     with _lock:
         kept = _idle.pop() if _idle else None
-    native = kept or duckdb.connect(config=_CONFIG)
+    native = kept or _start()
     # Instances give their spill files the same names, so each needs a folder of its own.
     spill = scratch / f"{SPILL_PREFIX}{os.urandom(6).hex()}"
     is_kept = False
@@ -50,6 +50,11 @@ def engine(scratch: Path) -> Iterator[duckdb.DuckDBPyConnection]:
 def literal(path: Path) -> str:
     """ATTACH and SET take no parameters."""
     return "'" + str(path).replace("'", "''") + "'"
+
+
+def _start() -> duckdb.DuckDBPyConnection:
+    # In a notebook or a REPL, DuckDB would draw a progress bar on standard output.
+    return duckdb.connect(config=_CONFIG).execute("SET enable_progress_bar = false")
 
 
 def _keep(native: duckdb.DuckDBPyConnection) -> bool:

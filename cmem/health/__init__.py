@@ -1,0 +1,1 @@
+"""Looking a store over: what it holds, and whether it is sound."""
