@@ -1,6 +1,8 @@
 """`cmem import`."""
 
 import sys
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -55,8 +57,10 @@ def import_(
     as_json: options.Json = False,
 ) -> None:
     """Merge an export into this store: all of it, or nothing. Running it again changes nothing."""
-    names, erase = _new_names(rename or []), _erase(yes, keep_all, file)
-    with _opened(db, settings, dry_run=dry_run) as memory, progress_bar("Importing") as progress:
+    names, bar = _new_names(rename or []), ExitStack()
+    erase = _erase(yes, keep_all, file, bar)
+    with _opened(db, settings, dry_run=dry_run) as memory, bar:
+        progress = bar.enter_context(progress_bar("Importing"))
         report = memory.import_(
             file, user=user, rename=names, erase=erase, restore=restore, dry_run=dry_run, progress=progress
         )
@@ -75,15 +79,16 @@ def _new_names(pairs: list[str]) -> dict[str, str]:
     return {old: new for old, _, new in (pair.rpartition("=") for pair in pairs)}
 
 
-def _erase(yes: bool, keep_all: bool, file: Path) -> "Erase":
+def _erase(yes: bool, keep_all: bool, file: Path, bar: ExitStack) -> "Erase":
     if yes and keep_all:
         raise InputError("--yes deletes what the file marks as forgotten, and --keep-all keeps it. Choose one.")
     if yes or keep_all:
         return yes
-    return _ask if sys.stdin.isatty() and str(file) != "-" else None
+    return partial(_ask, bar) if sys.stdin.isatty() and str(file) != "-" else None
 
 
-def _ask(losses: "Losses") -> bool:
+def _ask(bar: ExitStack, losses: "Losses") -> bool:
+    bar.close()  # It would draw over the question.
     warn("The file marks as forgotten some of what this store holds:")
     for user, counts in list(losses.items())[:_SHOWN_USERS]:
         warn(f"  {user}: " + ", ".join(counted(number, f"{name} record") for name, number in counts.items()))

@@ -23,21 +23,20 @@ _MAY_NEED_VECTORS: dict[type[Record], str] = {
 }
 
 
-def in_order(transaction: Transaction, kind: type[R], users: Collection[str] | None) -> Iterator[list[R]]:
-    """The records in batches, user by user, in an order that is the same in every store."""
+def scan(transaction: Transaction, kind: type[R], users: Collection[str] | None) -> Iterator[list[R]]:
+    """The records of these users, or of all, a batch at a time and in no set order."""
     table = TABLES[kind]
     whose, parameters = _whose(users)
-    within = 'log COLLATE "C", place, key COLLATE "C"' if kind is Message else 'id COLLATE "C"'
-    sql = f'SELECT CAST(to_json(t) AS TEXT) FROM {table.name} t WHERE {whose} ORDER BY "user" COLLATE "C", {within}'
+    sql = f"SELECT CAST(to_json(t) AS TEXT) FROM {table.name} t WHERE {whose}"
     for rows in transaction.connection.stream(sql, *parameters):
         yield cast(list[R], [table.decoder.decode(row) for (row,) in rows])
 
 
-def counts_by_user(transaction: Transaction, kind: type[Record], users: Collection[str] | None) -> dict[str, int]:
-    """How many records of one type each user has, in order of name."""
+def total(transaction: Transaction, kinds: Collection[type[Record]], users: Collection[str] | None) -> int:
+    """How many records of these types there are."""
     whose, parameters = _whose(users)
-    sql = f'SELECT "user", count(*) FROM {TABLES[kind].name} WHERE {whose} GROUP BY "user"'
-    return dict(sorted(transaction.connection.rows(sql, *parameters)))
+    sql = " UNION ALL ".join(f"SELECT count(*) FROM {TABLES[kind].name} WHERE {whose}" for kind in kinds)
+    return sum(count for (count,) in transaction.connection.rows(sql, *parameters * len(kinds)))
 
 
 def find(transaction: Transaction, kind: type[R], keys: Collection[Key]) -> list[R]:

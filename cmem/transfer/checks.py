@@ -72,10 +72,11 @@ class Checks:
                 raise BadRecord("one of its spans is empty, or lies outside its text")
 
 
-def check_user(name: str) -> None:
+def check_user(name: str) -> str:
     """A name that the caller gives. Raises `InputError`."""
-    if not name.strip() or len(name) > limits.NAME_CHARACTERS or re.search("[\0\ud800-\udfff]", name):
+    if not name or len(name) > limits.NAME_CHARACTERS or re.search("[\0\ud800-\udfff]", name):
         raise InputError(f"{name[:80]!r} cannot be a user's name.")
+    return name
 
 
 def _check_name(name: str, what: str) -> None:

@@ -11,7 +11,8 @@ from cmem.errors import InputError
 from cmem.records import Erasure, Fact, Message, Record, Vectors, identity
 from cmem.store import Transaction, transit
 from cmem.store.transit import Key
-from cmem.transfer.format import KINDS, in_groups, key_of, type_name
+from cmem.transfer.format import KINDS, key_of, type_name
+from cmem.transfer.grouping import in_groups
 from cmem.transfer.parcel import Parcel
 
 _ERASABLE = [kind for kind in KINDS if kind not in (Erasure, Vectors)]
@@ -86,7 +87,7 @@ class Erasures:
         forgotten = _forgotten_only_in(self.ours, self.theirs)
         for group in in_groups((user, parcel.sizes[user]) for user in sorted(forgotten)):
             by_user: defaultdict[str, list[Record]] = defaultdict(list)
-            for record in parcel.records(_ERASABLE, set(group)):
+            for record in parcel.records(_ERASABLE, group):
                 # Messages derive from nothing, and are too many to hold without need.
                 if not isinstance(record, Message) or record.key in forgotten[record.user]:
                     by_user[record.user].append(record)

@@ -1,6 +1,6 @@
 """The lines of an export: a header, one line a record, and a footer that counts them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import reduce
 from operator import or_
 from typing import Any, Literal
@@ -83,17 +83,3 @@ def schema() -> dict[str, Any]:
         "title": f"One line of a cmem export, version {VERSION}",
         **msgspec.json.schema(line_type(FactLine if kind is Fact else kind for kind in KINDS)),
     }
-
-
-def in_groups(sizes: Iterable[tuple[str, int]], records: int = 50_000) -> Iterator[list[str]]:
-    """Users, gathered until they have that many records: few queries, and little in memory."""
-    group: list[str] = []
-    total = 0
-    for user, size in sizes:
-        group.append(user)
-        total += size
-        if total >= records:
-            yield group
-            group, total = [], 0
-    if group:
-        yield group

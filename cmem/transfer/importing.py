@@ -19,7 +19,8 @@ from cmem.text.encoder import Encoders, Model
 from cmem.transfer import chores
 from cmem.transfer.checks import check_user
 from cmem.transfer.erasures import Erasures, Losses
-from cmem.transfer.format import in_groups, key_of
+from cmem.transfer.format import key_of
+from cmem.transfer.grouping import in_groups
 from cmem.transfer.merge import Merge, shared_users
 from cmem.transfer.outdated import LEDGER_KINDS, outdated
 from cmem.transfer.parcel import Parcel
@@ -140,7 +141,7 @@ class Import:
         if users:
             with self._store.read() as transaction:
                 sizes = dict(user_sizes(transaction))
-            yield from map(set, in_groups((user, sizes.get(user, 0)) for user in sorted(users)))
+            yield from in_groups((user, sizes.get(user, 0)) for user in sorted(users))
 
     @cached_property
     def _models(self) -> Sequence[Model]:

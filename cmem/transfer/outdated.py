@@ -1,18 +1,15 @@
 """Which facts a merge puts out of date."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 
-from cmem.holdings import Holdings
-from cmem.records import Fact, Feedback, Record, Replacement, identity
+from cmem.records import Fact, Feedback, Record, Replacement
 from cmem.store.transit import Key
+from cmem.transfer.grouping import holdings_of
 
 LEDGER_KINDS: tuple[type[Record], ...] = (Fact, Replacement, Feedback)
+"""What a fact's status follows from."""
 
 
 def outdated(records: Iterable[Record]) -> set[Key]:
     """The facts among these records that another of them has replaced."""
-    tables: defaultdict[str, dict[type[Record], dict[str, Record]]] = defaultdict(dict)
-    for record in records:
-        tables[record.user].setdefault(type(record), {})[identity(record)] = record
-    return {(user, key) for user, own in tables.items() for key in Holdings(user, own).ledger.replaced_by}
+    return {(own.user, key) for own in holdings_of(records) for key in own.ledger.replaced_by}

@@ -14,7 +14,7 @@ R = TypeVar("R", bound=Record)
 
 _BYTES_IN_MEMORY = 16_000_000
 _BATCH_RECORDS = 20_000
-_BATCH_CHARACTERS = 16_000_000
+_BATCH_CHARACTERS = 8_000_000
 
 
 class _Batch(NamedTuple):

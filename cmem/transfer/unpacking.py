@@ -14,6 +14,7 @@ import msgspec
 from cmem import limits
 from cmem.errors import InputError
 from cmem.extract.rules import Rules
+from cmem.readers.lines import Lines
 from cmem.readers.sources import READ_ERRORS, Source, _piped, explained, shown, sources_in
 from cmem.records import DEFAULT_USER
 from cmem.store import sqlite
@@ -102,9 +103,10 @@ class Unpacking:
 
 
 def _first_type(source: Source) -> object:
-    """The `type` of the first line, if that is a JSON object."""
-    with _text_of(source) as text, suppress(InputError), located(text) as lines:
-        return msgspec.json.decode(next((line for line in lines if line.strip()), ""), type=dict).get("type")
+    """The `type` of the JSON object that the first line starts with, if it does."""
+    with _text_of(source) as text, suppress(ValueError, RecursionError):
+        first, _ = json.JSONDecoder().raw_decode(next(filter(None, map(str.strip, Lines(text))), ""))
+        return first.get("type") if isinstance(first, dict) else None
     return None
 
 

@@ -1,16 +1,15 @@
 """Making the vectors that did not travel, or are another encoder's. Nothing else is read again or changed."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from cmem.erase.derived import citations
-from cmem.holdings import Holdings
 from cmem.progress import Progress
-from cmem.records import Fact, Message, Record, Summary
+from cmem.records import Fact, Message, Summary
 from cmem.store import Store, Transaction, transit
 from cmem.store.transit import Key
 from cmem.text.encoder import Encoders
 from cmem.text.vectors import Encodable, encode_records
+from cmem.transfer.grouping import holdings_of
 
 _ENCODABLE: tuple[type[Encodable], ...] = (Message, Fact, Summary)
 _RECORDS_A_STEP = 2000
@@ -41,10 +40,6 @@ def _searched(transaction: Transaction, kind: type[Encodable], keys: list[Key]) 
     records = transit.find(transaction, kind, keys)
     if kind is Message:
         return records
-    tables: defaultdict[str, dict[type[Record], dict[str, Record]]] = defaultdict(lambda: {kind: {}, Message: {}})
-    for record in records:
-        tables[record.user][kind][record.id] = record
     cited = {(record.user, citation.key) for record in records for citation in citations(record)}
-    for message in transit.find(transaction, Message, cited):
-        tables[message.user][Message][message.key] = message
-    return [record for user, own in tables.items() for record in Holdings(user, own).standalone()]
+    everyone = holdings_of([*records, *transit.find(transaction, Message, cited)])
+    return [record for holdings in everyone for record in holdings.standalone()]

@@ -7,6 +7,7 @@ import msgspec
 
 from cmem.readers.lines import Lines
 from cmem.records import OWNER
+from cmem.text.secrets import mask
 from cmem.transfer.dumps.notes import Dump, Note
 from cmem.transfer.reading import json_entries
 
@@ -39,8 +40,8 @@ def from_lines(lines: Lines, user: str) -> Dump:
             dump.warnings.append(f"Passed over {where}, which is neither an entity nor a relation.")
             continue
         for name, text, metadata in _statements(row):
-            entity = OWNER if name.casefold() in owner else name
-            said = text if entity == OWNER else f"{name}: {text}"
+            is_owner = _spoken(name).casefold() in owner
+            entity, said = (OWNER, text) if is_owner else (_spoken(name), _spoken(name, f": {text}"))
             dump.notes.append(Note(where=where, text=said, entity=entity, kind="fact", metadata=metadata))
     return dump
 
@@ -49,14 +50,14 @@ def _statements(row: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, str]]
     """Who each is about, what it says, and what else the line holds."""
     if row["type"] == "relation":
         link = msgspec.convert(row, _Relation)
-        yield _spoken(link.source), _spoken(f"{link.relation} {link.target}"), msgspec.to_builtins(link)
+        yield link.source, f"{_spoken(link.relation)} {_spoken(link.target)}", {}
         return
     entity = msgspec.convert(row, _Entity)
     # Of an entity without observations, its type is all that is known.
     for text in [text for text in entity.observations if text.strip()] or [entity.entity_type]:
-        yield _spoken(entity.name), text, {"name": entity.name, "entityType": entity.entity_type}
+        yield entity.name, text, {"entityType": entity.entity_type}
 
 
-def _spoken(name: str) -> str:
-    """Li_Wei as Li Wei. A name with digits may be code or a key, whose underscores matter."""
-    return " ".join(word if any(map(str.isdigit, word)) else word.replace("_", " ") for word in name.split())
+def _spoken(name: str, rest: str = "") -> str:
+    """Li_Wei as Li Wei. In a key, or a label such as db_pass, underscores stay: masking knows a secret by them."""
+    return (name if mask(name + rest)[1] else name.replace("_", " ")) + rest

@@ -35,7 +35,7 @@ class _Memory(msgspec.Struct):
 
 
 def recognises(document: object) -> bool:
-    rows = document.get("results") if isinstance(document, dict) else document
+    rows = document.get("results") if isinstance(document, dict) else document or None
     return isinstance(rows, list) and all(isinstance(row, dict) and "memory" in row for row in rows[:1])
 
 
