@@ -10,7 +10,7 @@ from typing import Any
 
 import psycopg
 
-from cmem.errors import StoreBusyError, StoreError
+from cmem.errors import StoreBusyError, StoreError, StoreMissingError
 from cmem.store import schema
 from cmem.store.connection import Connection
 from cmem.store.postgres_pool import SCHEMA, Native, Pool
@@ -131,7 +131,7 @@ class PostgresStore:
         with self.read() as transaction:
             version = schema.stored_version(transaction.connection, self.location)
         if not version and not create:
-            raise StoreError(f"There is no store at {self.location}. Fill one with `cmem ingest`.")
+            raise StoreMissingError(f"There is no store at {self.location}. Fill one with `cmem ingest`.")
         if version < len(schema.MIGRATIONS):
             with self.write() as transaction:
                 _migrate(transaction.connection, self.location)

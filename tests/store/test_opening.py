@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from cmem.errors import CmemError, StoreError
+from cmem.errors import CmemError, StoreError, StoreMissingError
 from cmem.records import Message
 from cmem.store import open_store, schema
 from tests.support import chat, stored
@@ -19,7 +19,7 @@ def rows(store, sql):
 
 def test_a_missing_store_is_not_made_unasked(db):
     for _ in range(2):
-        with pytest.raises(StoreError, match="There is no store at"):
+        with pytest.raises(StoreMissingError):
             open_store(db, create=False)
 
 

@@ -1,0 +1,1 @@
+"""`Memory` for other programs: over HTTP, and over MCP."""
