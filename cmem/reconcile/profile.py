@@ -20,7 +20,7 @@ _FIRST_PERSON = re.compile(r"\b(?:i|my)\b|我")
 
 def derive_profile(user: str, ledger: Ledger, active: datetime | None) -> ProfileVersion | None:
     """The profile that the facts give as of the user's latest activity, or None if none of them is a standing one."""
-    entries = tuple(map(_entry, _ranked(_standing_facts(ledger, active, active), ledger)))
+    entries = tuple(map(entry_of, _ranked(_standing_facts(ledger, active, active), ledger)))
     if not entries:
         return None
     return ProfileVersion(
@@ -46,7 +46,7 @@ def standing_profile(
         cost = word_count(fact.text) + _BULLET_AND_DATE_WORDS
         if cost <= words:
             words -= cost
-            entries.append(_entry(fact))
+            entries.append(entry_of(fact))
     return tuple(entries)
 
 
@@ -111,8 +111,8 @@ def _lasts(fact: Fact) -> bool:
         return False
     if fact.kind == "preference":
         return not (fact.negated and fact.exclusive)
-    is_event = fact.rule == "event" or (fact.valid_from is not None and not fact.exclusive)
-    return not fact.negated and (not is_event or _is_limit(fact))
+    is_event = (fact.rule or "").endswith("event") or (fact.valid_from is not None and not fact.exclusive)
+    return not fact.negated and (not is_event or fact.extractor == "manual" or _is_limit(fact))
 
 
 def _is_limit(fact: Fact) -> bool:
@@ -124,8 +124,8 @@ def _ranked(facts: list[Fact], ledger: Ledger) -> list[Fact]:
         is_identity = fact.kind == "fact" and fact.exclusive
         return fact.id in ledger.pinned, is_style(fact), _is_limit(fact), is_identity, fact.importance * fact.confidence
 
-    # The sort is stable, so of two equals the newer comes first.
-    return sorted(reversed(facts), key=priority, reverse=True)[:_MOST_ENTRIES]
+    # The sort is stable, so of two equals the newer ends up first.
+    return sorted(facts, key=priority)[::-1][:_MOST_ENTRIES]
 
 
 def _since(moment: datetime, ledger: Ledger, verdicts: list[Feedback]) -> set[str]:
@@ -142,5 +142,6 @@ def _can_return(fact_id: str, newer: set[str], ledger: Ledger, now: datetime | N
     return holds and ledger.latest(fact_id).id not in newer
 
 
-def _entry(fact: Fact) -> ProfileEntry:
+def entry_of(fact: Fact) -> ProfileEntry:
+    """A fact as a line of the profile."""
     return ProfileEntry(fact.id, fact.text, fact.time, fact.citations)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from cmem.conversation import speaker
 from cmem.extract.assertion import prose, why_not_asserted
@@ -37,21 +37,34 @@ def candidates(
     session: Sequence[Message], sentences: Mapping[str, Sequence[Sentence]], facts: Sequence[Fact]
 ) -> Iterator[Statement]:
     """What people said, in order. The assistant's words count only where someone took them up."""
-    stated: defaultdict[str, list[Fact]] = defaultdict(list)
-    for fact in facts:
-        if fact.citations:
-            stated[fact.citations[0].key].append(fact)
+    stated = by_message(facts)
     for turn, message in enumerate(session):
         if message.role != "user":
             continue
         reply_to = session[turn - 1] if turn and session[turn - 1].role == "assistant" else None
         for quote, meaning in _own_sentences(message, sentences.get(message.key, ())):
-            found = [fact for fact in stated.get(message.key, ()) if overlaps(fact.citations[0].quote, quote)]
-            if statement := _read(message.cite(quote), meaning, found, reply_to, turn):
+            said = message.cite(quote)
+            found = stated_in(said, stated)
+            if statement := _read(said, meaning, found, reply_to, turn):
+                statement.facts = found
                 if speaker(message) != OWNER:
                     statement.text = f"{message.name}: {statement.text}"
                 yield statement
             reply_to = reply_to if statement is None else None
+
+
+def by_message(facts: Iterable[Fact]) -> Mapping[str, list[Fact]]:
+    """The facts, by the key of the message that states them."""
+    stated: defaultdict[str, list[Fact]] = defaultdict(list)
+    for fact in facts:
+        if fact.citations:
+            stated[fact.citations[0].key].append(fact)
+    return stated
+
+
+def stated_in(citation: Citation, stated: Mapping[str, list[Fact]]) -> list[Fact]:
+    """The facts that were found in the cited words."""
+    return [fact for fact in stated.get(citation.key, ()) if overlaps(fact.citations[0].quote, citation.quote)]
 
 
 def overlaps(quote: str, other: str) -> bool:

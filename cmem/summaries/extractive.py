@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from cmem.records import Fact, Message, Point, Summary, content_id
 from cmem.summaries.candidates import candidates
-from cmem.summaries.revisions import standing
+from cmem.summaries.revisions import standing, without_outdated
 from cmem.summaries.selection import select
 from cmem.summaries.wording import summary_text
 from cmem.text.meaning import Sentence
@@ -19,7 +19,7 @@ def summarise(
 
     `sentences` are by message key, and may be missing; `facts` are those found in this session.
     """
-    statements = standing(candidates(session, sentences, facts))
+    statements = list(without_outdated(standing(candidates(session, sentences, facts)), facts))
     points = select(statements, lambda statement: statement.turn // _PIECE_MESSAGES)
     return session_summary(session, points, "local") if points else None
 

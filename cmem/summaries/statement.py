@@ -1,11 +1,12 @@
 """A candidate line of a summary, and what two of them are compared by."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from cmem.records import Citation, Point, Section
+from cmem.records import Citation, Fact, Point, Section
 from cmem.text.dates import find_dates
 from cmem.text.folding import folded
 from cmem.text.language import HAN
@@ -36,9 +37,12 @@ class Statement:
     asserted: bool = True
     revises: bool = False
     """It sounds like a change to something said before."""
+    facts: Sequence[Fact] = ()
+    about: str = ""
+    """The opening words of what it overturned, if it names no subject itself."""
 
     def point(self) -> Point:
-        return Point(self.section, self.text, self.citations)
+        return Point(self.section, f"{self.about}… {self.text}" if self.about else self.text, self.citations)
 
     @cached_property
     def plain(self) -> str:

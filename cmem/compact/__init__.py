@@ -1,0 +1,1 @@
+"""Merging duplicates, rolling summaries up, expiring, cooling and, only when asked, dropping what is old."""

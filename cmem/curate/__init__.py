@@ -1,0 +1,1 @@
+"""Looking at what is known of a user, and correcting it."""
