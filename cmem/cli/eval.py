@@ -36,7 +36,7 @@ def _limit(flag: str, metavar: str, least: float, help_text: str) -> Any:
 def eval_(
     suites: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[SUITE]...", help="Files or folders. Else the built-in 200 cases and their baseline."),
+        typer.Argument(metavar="SUITE", help="Files or folders. Else the built-in 200 cases and their baseline."),
     ] = None,
     baseline: Annotated[Path | None, _file("--baseline", "Compare with this baseline.", "Gate")] = None,
     save_baseline: Annotated[Path | None, _file("--save-baseline", "Save this run as a baseline.", "Gate")] = None,

@@ -2,13 +2,15 @@
 
 import os
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from statistics import geometric_mean
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 T = TypeVar("T")
 
@@ -39,9 +41,11 @@ def time_recalls(recalls: Sequence[Callable[[], object]]) -> list[Timing]:
     rounds = max(_LEAST_ROUNDS, _LEAST_TIMINGS // len(sample))
     calibration = _Calibration()
     timings = []
-    for recall in sample:
-        pairs = [(timed(recall)[1], timed(calibration.run)[1]) for _ in range(rounds)]
-        timings.append(Timing(*zip(*pairs, strict=True)))
+    # NumPy's threads spin while they wait for each other, which on a busy machine takes longer than the work.
+    with threadpool_limits(1):
+        for recall in sample:
+            pairs = [(_own_seconds(recall), _own_seconds(calibration.run)) for _ in range(rounds)]
+            timings.append(Timing(*zip(*pairs, strict=True)))
     return timings
 
 
@@ -51,14 +55,29 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
     return work(), perf_counter() - start
 
 
+def _own_seconds(work: Callable[[], object]) -> float:
+    """The work's time, less the turns that other processes took on its core, where the system tells them apart.
+
+    Work that never chose to wait took just its CPU time. If it slept or did I/O, the clock on the wall counts.
+    """
+    if sys.platform != "linux":
+        return timed(work)[1]
+    from resource import RUSAGE_THREAD, getrusage
+
+    waits, start = getrusage(RUSAGE_THREAD).ru_nvcsw, thread_time()
+    _, seconds = timed(work)
+    computing = thread_time() - start
+    return computing if getrusage(RUSAGE_THREAD).ru_nvcsw == waits else seconds
+
+
 class _Calibration:
     """The kinds of work that a recall does, in none of cmem's code: int8 layers, small arrays and string handling.
 
-    Processors differ most at int8 arithmetic, so a workload without it would not keep pace with recall. Any change
+    Processors differ most at int8 arithmetic, so it has about the share here that it has in a recall. Any change
     here makes saved latencies meaningless: raise the baseline's version with it.
     """
 
-    _WIDTH, _WIDENED, _LAYERS, _TOKENS = 384, 1536, 8, 14
+    _WIDTH, _WIDENED, _LAYERS, _TOKENS = 384, 1536, 8, 24
     _WORD = re.compile(r"\w+")
 
     def __init__(self) -> None:
