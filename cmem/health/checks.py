@@ -10,7 +10,7 @@ from cmem.erase.rebuild import changed, missing_summaries
 from cmem.health.report import Check, Problem
 from cmem.holdings import Holdings
 from cmem.reconcile.profile import derive_profile
-from cmem.records import Citation, Erasure, Fact, Message, ProfileVersion, Record, Summary, Vectors, identity
+from cmem.records import Citation, Depth, Erasure, Fact, Message, ProfileVersion, Record, Summary, Vectors, identity
 from cmem.summaries.chain import rechain
 from cmem.text.encoder import Encoders
 from cmem.text.vectors import Encodable
@@ -58,7 +58,7 @@ class Examination:
         held = (record for table in self._holdings.tables.values() for record in table.values())
         broken = [record for record in held if not all(map(self._resolves, citations(record)))]
         problem = self._problem("citations", "Records that quote a message which is missing or differs", broken)
-        problem.remedy = "Ingest the log or import an export again, or erase them with `cmem forget --fact ID`."
+        problem.remedy = "Import an export that has the messages, or erase them with `cmem forget --fact ID`."
         return Finding(problem)
 
     def _resolves(self, citation: Citation) -> bool:
@@ -94,7 +94,8 @@ class Examination:
         holdings, due = self._holdings, list[Record]()
         if all(message.extracted for message in holdings.of(Message).values()):
             summaries = holdings.of(Summary)
-            names = {message.session for message in holdings.of(Message).values()}
+            # Notes imported from other systems count as read more deeply, and never had summaries.
+            names = {m.session for m in holdings.of(Message).values() if m.extracted == Depth.LOCAL}
             names -= {summary.subject for summary in summaries.values()}
             fresh = {each.id: each for each in missing_summaries(holdings, names, holdings.of(Vectors), self._encoders)}
             due += (fresh | {each.id: each for each in rechain((summaries | fresh).values())}).values()
