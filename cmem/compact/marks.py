@@ -11,11 +11,13 @@ from cmem.holdings import Holdings
 from cmem.reconcile.ledger import TASK_LIFE, Ledger
 from cmem.records import Fact, Feedback, Mark, Summary, content_id
 from cmem.text.folding import folded
+from cmem.text.language import HAN
 
 _FILLER = re.compile(
-    r"\b(?:a|an|the|really|just|also|still|so|very|well|oh|and|please|btw|by the way|as i said|like i said|again)\b"
-    r"|真的|其实|对了|另外|顺便说一?下|再说一[次遍]|一直|非常|[很也请啊呀呢哦啦嘛吧]|[\s,!，。！~]|\.(?!\d)"
+    r"\b(?:the|really|just|also|still|oh|please|btw|by the way|as i said|like i said)\b"
+    r"|真的|其实|对了|另外|顺便说一?下|再说一[次遍]|一直|非常|[很也啊呀呢哦啦嘛]"
 )
+_WORD = re.compile(rf"[{HAN}]|\d+(?:[.,]\d+)*|[^\W\d{HAN}]+|[^\s,.!，。！~]")
 
 
 def due_marks(holdings: Holdings, moment: datetime | None, cool_after: timedelta) -> list[Mark]:
@@ -84,7 +86,7 @@ def _duplicates(facts: list[Fact], ledger: Ledger) -> list[list[Fact]]:
     sameness: dict[str, Hashable] = {}
     for fact in facts:
         if fact.id not in sameness:
-            wording = fact.attribute is None and _FILLER.sub("", folded(fact.text))
+            wording = fact.attribute is None and tuple(_WORD.findall(_FILLER.sub(" ", folded(fact.text))))
             same = (ledger.entities.key(fact.entity), fact.role, fact.negated, fact.valid_from, fact.valid_until)
             run = [fact, *ledger.restatements(fact.id)]
             sameness |= dict.fromkeys((each.id for each in run), (*same, wording) if wording else fact.id)

@@ -15,14 +15,14 @@ from cmem.progress import Progress
 from cmem.records import Depth, Message, Record, Summary, Vectors, identity
 from cmem.store import Store
 from cmem.store.pending import pending_sessions
-from cmem.store.sizes import user_sizes
+from cmem.store.sizes import in_groups, user_sizes
 from cmem.text.encoder import Encoders
 from cmem.text.meaning import read_sentences
 from cmem.text.vectors import encode_records
+from cmem.transfer import chores
 
 T = TypeVar("T")
 
-_RECORDS_A_STEP = 20_000
 _RECORDS_A_WRITE = 5_000
 
 
@@ -38,7 +38,7 @@ class Compaction:
         report = self._report
         with self._store.read() as transaction:
             sizes = [(name, size) for name, size in user_sizes(transaction) if user in (None, name)]
-        for users in _steps(sizes):
+        for users in map(sorted, in_groups(sizes)):
             with nullcontext() if report.dry_run else self._store.claim(users):
                 plans = self._plans(users)
                 if not report.dry_run:
@@ -46,10 +46,19 @@ class Compaction:
                     self._drop(plans)
             self._count(plans)
             progress(report.users, len(sizes))
-        # With a retention period, even if nothing was dropped: the last run may have died just before this line.
-        if not report.dry_run and (self._policy.keep is not None or (report.changes and user is None)):
-            self._store.scrub()
+        if not report.dry_run:
+            self._reclaim(user)
         return report
+
+    def _reclaim(self, user: str | None) -> None:
+        """A scrub rewrites the whole store, so tidying one user is no reason for it. Deleted text always is."""
+        with self._store.read() as transaction:
+            users = transaction.users() if user is None else [user]
+        owing = chores.owed(self._store, chores.SCRUB, users)
+        if owing or (self._report.changes and user is None):
+            self._store.scrub()
+        if owing:
+            chores.tick_off(self._store, chores.SCRUB, owing)
 
     def _plans(self, users: list[str]) -> list[Plan]:
         pending: defaultdict[str, set[str]] = defaultdict(set)
@@ -112,6 +121,7 @@ class Compaction:
             with self._store.write() as transaction:
                 transaction.remove([*batch, *map(_vectors_of, batch)])
                 transaction.insert(filter(None, (erasures.get((record.user, identity(record))) for record in batch)))
+                chores.note(transaction, chores.SCRUB, {record.user for record in batch})
 
     def _count(self, plans: list[Plan]) -> None:
         self._report.users += len(plans)
@@ -129,16 +139,3 @@ def _vectors_of(record: Record) -> Vectors:
 
 def _batches(items: list[T]) -> Iterator[list[T]]:
     return (items[start : start + _RECORDS_A_WRITE] for start in range(0, len(items), _RECORDS_A_WRITE))
-
-
-def _steps(sizes: list[tuple[str, int]]) -> Iterator[list[str]]:
-    """The users, in groups large enough to spread a transaction's cost over."""
-    users, total = [], 0
-    for user, size in sizes:
-        users.append(user)
-        total += size
-        if total >= _RECORDS_A_STEP:
-            yield users
-            users, total = [], 0
-    if users:
-        yield users

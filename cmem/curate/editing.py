@@ -1,7 +1,6 @@
 """Changing a user's memory. Nothing is edited in place: each change is a new record, which extraction leaves alone."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import datetime
 from typing import Literal, get_args
 
@@ -66,8 +65,10 @@ class Editor:
 
     def _add(self, fact: Fact, links: list[Record], pin: bool, encoders: Encoders | None) -> FactView:
         records = [fact, *links, *([self._feedback(fact.id, "pin")] if pin else [])]
-        with suppress(EncoderError):  # It is found by its words until `extract` encodes it, or says why it cannot.
+        try:
             records += encode_records([fact], encoders) if encoders else []
+        except EncoderError:  # It is found by its words until `extract` encodes it, or says why it cannot.
+            encoders = None
         with self._store.write() as transaction:
             transaction.insert(records)
         settle(self._store, [self._user], encoders)

@@ -1,10 +1,13 @@
 """Turning what a person typed into the id, or the choice, that they meant."""
 
+import re
 from collections.abc import Collection
 
+from cmem import limits
 from cmem.errors import InputError
 
 _SHORTEST_PREFIX = 4
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 def resolve(given: str, ids: Collection[str], what: str, user: str) -> str:
@@ -25,3 +28,9 @@ def check_choice(given: str | None, choices: Collection[str], what: str) -> None
     """Refuse a value that is given and is none of the choices."""
     if given is not None and given not in choices:
         raise InputError(f"The {what} must be one of {', '.join(choices)}, not {given!r}.")
+
+
+def check_user(user: str) -> None:
+    """Refuse a name that no user can have."""
+    if not user.strip() or len(user) > limits.NAME_CHARACTERS or _NOT_TEXT.search(user):
+        raise InputError(f"A user's name is 1 to {limits.NAME_CHARACTERS:,} characters of text.")

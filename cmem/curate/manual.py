@@ -5,6 +5,7 @@ from typing import get_args
 
 from msgspec.structs import replace
 
+from cmem import limits
 from cmem.curate.lookup import check_choice
 from cmem.errors import InputError
 from cmem.extract.observation import observe
@@ -56,8 +57,8 @@ def storable(text: str) -> str:
 
 
 def _as_message(text: str, user: str, moment: datetime) -> Message:
-    if not user.strip():
-        raise InputError("The user's name is empty.")
+    if moment.year not in limits.YEARS:
+        raise InputError(f"A fact cannot have been said in the year {moment.year}.")
     if len(text) > _LONGEST_CHARACTERS:
         raise InputError(f"A fact is at most {_LONGEST_CHARACTERS:,} characters. Add longer text as a message.")
     if not (content := storable(text)):

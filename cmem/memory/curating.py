@@ -110,9 +110,10 @@ class Curating(Extracting):
 
     def summaries(self, user: str = DEFAULT_USER, *, level: Literal["session", "week"] = "session") -> list[Summary]:
         """A user's sessions, or the weeks that `compact` has rolled up, oldest first."""
-        from cmem.curate.lookup import check_choice
+        from cmem.curate.lookup import check_choice, check_user
         from cmem.summaries.chain import in_order
 
+        check_user(user)
         check_choice(level, ("session", "week"), "level")
         with self._store.read() as transaction:
             return in_order(transaction.select(Summary, user, level=level))
@@ -125,6 +126,8 @@ class Curating(Extracting):
     @contextmanager
     def _editing(self, user: str, now: datetime | None = None) -> Iterator["Editor"]:
         from cmem.curate.editing import Editor
+        from cmem.curate.lookup import check_user
 
+        check_user(user)
         with self._store.claim([user]):
             yield Editor(self._store, user, clock(now))

@@ -23,7 +23,11 @@ _SECTION_OF: dict[FactKind, Section] = {
     "fact": "topic",
 }
 _LIKELY = 0.5
+# Much that is said has a tinge of liking or disliking, and little of it is an attitude worth noting.
+_NEARLY_SURE = 0.8
 _CUE_WEIGHT = 0.7
+_FIGURE_WEIGHT = 0.3
+_OPENING_WEIGHT = 1.0
 _TOPIC_WEIGHT = 0.2
 _SHORTEST_WORDS = 2.5
 _LONGEST_REPLY_WORDS = 12
@@ -37,7 +41,7 @@ def candidates(
     session: Sequence[Message], sentences: Mapping[str, Sequence[Sentence]], facts: Sequence[Fact]
 ) -> Iterator[Statement]:
     """What people said, in order. The assistant's words count only where someone took them up."""
-    stated = by_message(facts)
+    stated, opening = by_message(facts), _OPENING_WEIGHT
     for turn, message in enumerate(session):
         if message.role != "user":
             continue
@@ -47,6 +51,8 @@ def candidates(
             found = stated_in(said, stated)
             if statement := _read(said, meaning, found, reply_to, turn):
                 statement.facts = found
+                # How a talk opens says best what it is about.
+                statement.weight, opening = statement.weight + opening, 0
                 if speaker(message) != OWNER:
                     statement.text = f"{message.name}: {statement.text}"
                 yield statement
@@ -95,7 +101,8 @@ def _read(said: Citation, meaning: Meaning, facts: list[Fact], reply_to: Message
         revises = done or meaning.change >= _LIKELY or bool(cues.CHANGE.search(plain))
         section, weight = _section(plain, meaning, facts, revises)
         section = "conclusion" if done else section
-        if weight > _TOPIC_WEIGHT and (facts or revises or words >= _SHORTEST_WORDS):
+        says_enough = facts or revises or words >= _SHORTEST_WORDS or (words > 1 and _FIGURE.search(plain))
+        if weight > _TOPIC_WEIGHT and says_enough:
             return Statement(section, said.quote, (said,), weight, turn, revises=revises)
     if words < _SHORTEST_WORDS or cues.GREETING.match(plain):
         return None
@@ -108,19 +115,21 @@ def _section(plain: str, meaning: Meaning, facts: list[Fact], revises: bool) -> 
     evidence: dict[Section, float] = {
         "conclusion": _likely(meaning.decision) * 1.5 + _likely(meaning.project) + _cued(cues.DECISION, plain) * 1.5,
         "todo": _likely(meaning.task) + _cued(cues.TODO, plain),
-        "attitude": _likely(meaning.preference) + _cued(cues.ATTITUDE, plain),
+        "attitude": _likely(meaning.preference, _NEARLY_SURE) + _cued(cues.ATTITUDE, plain),
         "topic": _likely(max(meaning.fact, meaning.event)) * 0.7,
     }
     for section in {_SECTION_OF[fact.kind] for fact in facts}:
         evidence[section] += _CUE_WEIGHT
-    section = max(evidence, key=evidence.__getitem__)
     # A change or a figure is worth keeping even when nothing says what sort of thing it is about.
-    specific = _LIKELY * revises + 0.3 * bool(_FIGURE.search(plain))
+    specific = _LIKELY * revises + _FIGURE_WEIGHT * bool(_FIGURE.search(plain))
+    if not any(evidence.values()):
+        return "conclusion" if revises or meaning.project >= max(meaning.fact, meaning.event) else "topic", specific
+    section = max(evidence, key=evidence.__getitem__)
     return section, evidence[section] + specific
 
 
-def _likely(probability: float) -> float:
-    return probability if probability >= _LIKELY else 0.0
+def _likely(probability: float, least: float = _LIKELY) -> float:
+    return probability if probability >= least else 0.0
 
 
 def _cued(cue: re.Pattern[str], plain: str) -> float:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime, time
+from datetime import datetime
 from itertools import product
 
 from cmem.summaries.negation import polarity
@@ -48,7 +48,8 @@ def unfaithful(text: str, source: str, *, said: datetime | None = None) -> str |
 def _is_dated_so(mention: DateMention, text: str, source: str, said: datetime | None) -> bool:
     """Whether some reading of the mention covers a date of the source. "In March" is fair for 3 March."""
     written = text[mention.start : mention.end]
-    anchors = [said or ANY_DAY, *(datetime.combine(each.first, time()) for each in find_dates(source, None))]
+    # "3 March" names no year, and may be read in any that the source does.
+    anchors = {said or ANY_DAY, *(ANY_DAY.replace(year=each.first.year) for each in find_dates(source, None))}
     return any(
         ours.first <= theirs.first and theirs.last <= ours.last
         for anchor, direction in product(anchors, _READINGS)
