@@ -40,10 +40,11 @@ class PostgresConnection:
         return self._native.execute(_numbered(sql), parameters).fetchall()
 
     def stream(self, sql: str, *parameters: object) -> Iterator[list[tuple[Any, ...]]]:
-        with psycopg.RawServerCursor(self._native, "stream") as cursor:
-            cursor.execute(_numbered(sql), parameters)
-            while batch := cursor.fetchmany(_STREAM_ROWS):
-                yield batch
+        # An abandoned cursor ends with its transaction. Closing it later could hit another thread's.
+        self.execute(f"DECLARE stream NO SCROLL CURSOR FOR {sql}", *parameters)
+        while batch := self.rows(f"FETCH {_STREAM_ROWS} FROM stream"):
+            yield batch
+        self.execute("CLOSE stream")
 
     def table_names(self) -> set[str]:
         return {name for (name,) in self.rows("SELECT tablename FROM pg_tables WHERE schemaname = ?", SCHEMA)}

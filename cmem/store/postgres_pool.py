@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+import msgspec
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.pq import TransactionStatus
@@ -73,13 +74,14 @@ class Pool:
             try:
                 native = self._idle[os.getpid()].pop()
             except IndexError:
-                return self._connect()
+                break
             try:
                 native.execute("")
             except psycopg.Error:
                 native.close()
             else:
                 return native
+        return self._connect()
 
     def _put_back(self, native: Native) -> None:
         idle = self._idle[os.getpid()]
@@ -109,6 +111,8 @@ class Pool:
                 f"Waited {self._wait_seconds:g} s for {self.location}, which is held by another write or an erasure. "
                 "Let it finish, or raise wait_seconds in the settings."
             ) from error
+        except msgspec.ValidationError as error:
+            raise StoreError(f"The store at {self.location} is damaged ({error}). Restore a backup.") from error
         except psycopg.Error as error:
             # The server's details may quote the rows.
             reason = " ".join((error.diag.message_primary or str(error)).split())

@@ -7,6 +7,7 @@ from msgspec.json import encode
 from msgspec.structs import replace
 
 from cmem import records
+from cmem.errors import StoreError
 from cmem.records import Depth, Erasure, Fact, Message, Vectors
 from cmem.store import intake
 from cmem.store.pending import PendingSession, pending_sessions, reopen, users_to_encode
@@ -139,6 +140,14 @@ def test_what_ingest_asks(store):
         assert [receipt.user for receipt in intake.receipts(transaction, ["r1"])] == ["u1"]
         assert intake.erasure_counts(transaction, ["u1", "u2"]) == {"u1": 1}
         assert intake.held(transaction, Erasure, [("u1", "gone"), ("u2", "gone")]) == {("u1", "gone")}
+
+
+def test_a_damaged_record_is_explained(store):
+    put(store, *stored(chat("one")))
+    with store.write() as transaction:
+        transaction.connection.execute("UPDATE messages SET time = 'yesterday'")
+    with pytest.raises(StoreError, match="damaged"):
+        get(store, Message, "u1")
 
 
 def test_a_failed_write_leaves_nothing(store):
