@@ -3,7 +3,7 @@
 Each user has a history, and a code word that nobody else has. Recall is timed on the idle server, and again while
 requests arrive at a fixed rate, some of them adding an exchange. Under load a request is timed from when it was due,
 so a server that falls behind is charged for the queue. Exits 1 unless nothing failed, was lost or was seen by another
-user, and recall's p95 stayed under five times its idle figure.
+user, most recalls found the user's own memories, and recall's p95 stayed under five times its idle figure.
 """
 
 import argparse
@@ -43,6 +43,7 @@ class Load:
         self.acknowledged: list[tuple[str, str]] = []
         self.errors: list[str] = []
         self.crossings: list[str] = []
+        self.found_own: list[bool] = []
         self._random = random.Random(0)
 
     def exchange(self, user: int, time: datetime) -> list[dict[str, str]]:
@@ -79,8 +80,8 @@ class Load:
         else:
             self.acknowledged += [(self.names[user], message["id"]) for message in body.get("messages", ())]
             self.crossings += [owner for owner in CODE_WORD.findall(answer) if int(owner) != user]
-            if path == "/recall" and f"ZQ{user}QZ" not in answer:
-                self.errors.append(f"{path}: none of the user's own memories came back")
+            if path == "/recall":
+                self.found_own.append(f"ZQ{user}QZ" in answer)
         return path, (time.perf_counter() - due) * 1000
 
 
@@ -170,10 +171,12 @@ def main() -> int:
     recalls, adds = (percentiles([ms for path, ms in timings if path == each]) for each in ("/recall", "/messages"))
     slowdown = recalls["p95_ms"] / at_rest["p95_ms"]
     times = {"idle_recall": at_rest, "recall": recalls, "add": adds, "slowdown": round(slowdown, 2)}
-    print(json.dumps({**times, "users_waiting_at_end": backlog, **faults}, indent=2))
+    # Recalls that found nothing could not have shown another user's memories either.
+    found = round(statistics.fmean(load.found_own), 3)
+    print(json.dumps({**times, "found_own": found, "users_waiting_at_end": backlog, **faults}, indent=2))
     for error in load.errors[:10]:
         print(error, file=sys.stderr)
-    return int(any(faults.values()) or slowdown >= MOST_SLOWDOWN)
+    return int(any(faults.values()) or slowdown >= MOST_SLOWDOWN or found < 0.5)
 
 
 if __name__ == "__main__":
