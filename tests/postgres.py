@@ -31,6 +31,7 @@ class Server:
         if self._account:
             for path in (self.folder, self.folder / "password"):
                 shutil.chown(path, self._account)
+        self._tidy_up_afterwards()
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         self._run(
@@ -38,7 +39,6 @@ class Server:
         )
         options = f"-p {self.port} -h 127.0.0.1 -c unix_socket_directories= -c fsync=off -c shared_buffers=16MB"
         self._run("pg_ctl", "start", "--wait", "--log=log", "-o", options)
-        atexit.register(self._stop)
         self.execute(f"CREATE ROLE app LOGIN PASSWORD '{PASSWORD}'")
 
     def url(self, database, role="app"):
@@ -58,9 +58,15 @@ class Server:
         self.execute(f"CREATE DATABASE {name} OWNER app TEMPLATE template0 {options}")
         return self.url(name)
 
-    def _stop(self):
-        self._run("pg_ctl", "stop", "--mode=immediate")
-        shutil.rmtree(self.folder)
+    def _tidy_up_afterwards(self):
+        """A shell waits for its input to close, which happens however the test run ends, even by a kill."""
+        script = 'read _; "$0" stop -D data --mode=immediate; rm -rf "$1"'
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        command = ["sh", "-c", script, self._programs / "pg_ctl", self.folder]
+        tidier = subprocess.Popen(
+            command, user=self._account, cwd=self.folder, stdin=subprocess.PIPE, start_new_session=True, **quiet
+        )
+        atexit.register(tidier.communicate, timeout=60)
 
     def _run(self, program, *arguments):
         command = [self._programs / program, "-D", self.folder / "data", *arguments]
