@@ -18,7 +18,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         """CREATE TABLE messages (
             "user" TEXT, session TEXT, id TEXT, role TEXT, name TEXT, time TEXT, content TEXT, metadata JSON,
             key TEXT, log TEXT, place BIGINT, by_owner BOOLEAN, extracted BIGINT, revision BIGINT)""",
-        'CREATE TABLE vectors ("user" TEXT, id TEXT, encoder TEXT, spans JSON, data TEXT, revision BIGINT)',
+        """CREATE TABLE vectors (
+            "user" TEXT, id TEXT, encoder TEXT, spans JSON, data TEXT /* incompressible */, revision BIGINT)""",
         """CREATE TABLE facts (
             "user" TEXT, id TEXT, kind TEXT, entity TEXT, attribute TEXT, value TEXT, text TEXT, exclusive BOOLEAN,
             negated BOOLEAN, confidence FLOAT8, importance FLOAT8, role TEXT, time TEXT, log TEXT, place BIGINT,

@@ -9,7 +9,7 @@ Span = tuple[int, int]
 
 # A full stop ends a sentence unless it follows a title, an initial or a list number.
 _SENTENCE_END = re.compile(
-    r"\n|[。！？；]+[”’」』）]*|[!?;]+[\"')”’]*(?=\s|[^\x00-\x7f])"
+    r"\n|[。！？；]+[”’」』）]*|(?<![!?;])[!?;]++[\"')”’]*(?=\s|[^\x00-\x7f])"
     r"|(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|vs|No))(?<!\bMrs)(?<!\b[ei]\.[ge])(?<!^\d)\.[\"')”’]*(?=\s)",
     re.MULTILINE,
 )

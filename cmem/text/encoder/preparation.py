@@ -17,6 +17,10 @@ def prepared(model: Model) -> Path:
     return target
 
 
+def is_prepared(model: Model) -> bool:
+    return (_cache_folder() / model.id).is_dir()
+
+
 def download(model: Model) -> Path:
     """The model's files in the hub client's cache, fetched with a progress bar unless they are there already."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
