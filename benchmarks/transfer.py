@@ -122,7 +122,7 @@ def main() -> None:
         print("| command | seconds | CPU seconds | messages a second | peak MB |\n" + "|---" * 5 + "|")
         measure("export", count, "export", "--db", source, "-o", first)
         measure("import into an empty store", count, "import", first, "--db", target)
-        measure("import again", count, "import", first, "--db", target)
+        measure("import into its own store", count, "import", first, "--db", source)
         measure("export of what was imported", count, "export", "--db", target, "-o", second)
         if not filecmp.cmp(first, second, shallow=False):
             sys.exit("The two exports differ.")

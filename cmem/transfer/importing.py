@@ -1,12 +1,13 @@
 """An import from start to end: check the file, merge it in one transaction, then derive what the merge calls for."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import msgspec
 
+from cmem.erase.run import finish_scrub
 from cmem.errors import EncoderError
 from cmem.extract.rules import Rules
 from cmem.extract.settle import settle
@@ -63,7 +64,7 @@ class Import:
         for name in (*self._choices.rename.values(), *filter(None, [self._choices.user])):
             check_user(name)
         with Parcel(self._choices.rename) as parcel:
-            widths = {model.id: _width(model) for model in self._models}
+            widths = {model.id: width for model in self._models if (width := _width(model))}
             Unpacking(parcel, self._report, self._choices.user, widths, self._rules).read(file)
             self._report.users = users = sorted(parcel.sizes)
             if users and self._choices.dry_run:
@@ -106,9 +107,7 @@ class Import:
 
     def _finish(self, merge: Merge, parcel: Parcel) -> None:
         """All of this follows from what is stored, so a rerun does whatever a crash has left undone."""
-        if bereft := chores.owed(self._store, chores.SCRUB, parcel.sizes):
-            self._store.scrub()
-            chores.tick_off(self._store, chores.SCRUB, bereft)
+        finish_scrub(self._store, parcel.sizes)
         with self._encoder_optional():
             if self._encoders:
                 for count in rebuild_vectors(self._store, parcel.sizes, self._encoders, self._progress):
@@ -157,8 +156,10 @@ class Import:
             self._report.failures = [f"{error} Then import the file again, to make the vectors that are missing."]
 
 
-def _width(model: Model) -> int:
+def _width(model: Model) -> int | None:
     """How many numbers a vector has, known without loading the model."""
     if model.folder is None:
         return _DEFAULT_WIDTH
-    return int(msgspec.json.decode((model.folder / "config.json").read_bytes())["hidden_size"])
+    with suppress(OSError, ValueError, KeyError):  # Loading the model will say what is wrong with it.
+        return int(msgspec.json.decode((model.folder / "config.json").read_bytes(), type=dict)["hidden_size"])
+    return None

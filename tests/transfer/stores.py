@@ -7,7 +7,6 @@ from datetime import timedelta
 
 from hypothesis import strategies as st
 
-from cmem.erase.apply import erase_ids, mark_forgotten
 from cmem.records import (
     Citation,
     Depth,
@@ -96,11 +95,8 @@ def fill(memory):
     return put(memory, [reply, Erasure(user="u1", id="gone", reason="forgotten", time=later)])
 
 
-def forget_message(memory, text, user="u1"):
-    keys = [message.key for message in held(memory, Message, user) if text in message.content]
-    with memory._store.write() as transaction:
-        assert erase_ids(transaction, user, keys)
-        mark_forgotten(transaction, user, keys, START)
+def forget_fact(memory, word):
+    memory.forget("u1", fact=next(fact.id for fact in held(memory, Fact) if word in fact.text))
 
 
 def statuses(memory, word):

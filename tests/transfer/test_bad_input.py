@@ -121,8 +121,8 @@ def spoiled(data, value):
 
 @given(st.data())
 @settings(max_examples=60)
-def test_whatever_export_is_accepted_can_be_used(new, export, data):
-    records = lines_of(export)[1:-1]
+def test_whatever_export_is_accepted_can_be_used(new, rich, data):
+    records = lines_of(exported(rich))[1:-1]
     at = data.draw(st.integers(0, len(records) - 1))
     records[at] = {"type": records[at]["type"], **spoiled(data, records[at])}
     file = as_export([record for record in records if isinstance(record["type"], str)])
@@ -147,7 +147,8 @@ def test_an_odd_dump_is_read_or_refused(memory, data, dump):
 
 @given(st.data(), st.binary(max_size=4), st.integers(0, 40))
 @settings(max_examples=100)
-def test_damaged_bytes_are_read_or_refused(memory, export, data, noise, lost):
+def test_damaged_bytes_are_read_or_refused(memory, rich, data, noise, lost):
+    export = exported(rich)
     samples = [export, gzip.compress(export, mtime=0), json.dumps(MEM0).encode(), MEM0_MARKDOWN.encode(), as_lines(MCP)]
     file = samples[data.draw(st.integers(0, len(samples) - 1))]
     at = data.draw(st.integers(0, 1000)) * len(file) // 1000

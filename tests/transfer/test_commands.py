@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.support import run_cmem
-from tests.transfer.stores import exported, forget_message, lines_of
+from tests.transfer.stores import exported, lines_of
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def test_without_the_encoder_the_import_stays_and_a_rerun_completes_it(rich, exp
 def test_erasure_needs_a_yes(new, export, file, memory):
     pty = pytest.importorskip("pty")
     memory.import_(file)
-    forget_message(forgetful := new(export), "4417")
+    (forgetful := new(export)).forget("u1", session="s6")
     forgetful.export(file)
 
     def answered(answer, status):

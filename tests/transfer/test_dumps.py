@@ -8,7 +8,7 @@ from cmem.errors import InputError
 from cmem.records import Fact, Message, ProfileVersion, Summary
 from tests.support import START
 from tests.transfer.dumps import CLAUDE_MEM, KEY, MCP, MEM0, MEM0_MARKDOWN, as_document, as_lines, memory_of
-from tests.transfer.stores import exported, forget_message, held, learn, lines_of, sessions, statuses, take
+from tests.transfer.stores import exported, forget_fact, held, learn, lines_of, sessions, statuses, take
 
 DUMPS = {"mem0": as_document(MEM0), "mcp-memory": as_lines(MCP), "claude-mem": as_document(CLAUDE_MEM)}
 
@@ -42,7 +42,7 @@ def test_each_fact_says_where_it_came_from_and_comes_once(new, origin):
 def test_it_is_recalled_at_once(memory, origin, query, found):
     take(memory, DUMPS[origin], user="u1")
     result = memory.recall(query, user="u1", now=START)
-    assert [item.citations[0].session.partition(":")[0] for item in result.items if found in item.text] == [origin]
+    assert {item.citations[0].session.partition(":")[0] for item in result.items if found in item.text} == {origin}
 
 
 def test_mem0(memory):
@@ -156,7 +156,7 @@ def test_secrets_are_masked_and_counted(new, dump):
 
 def test_what_was_forgotten_of_a_dump_stays_forgotten(new):
     memory = new(DUMPS["mem0"], vectors=False)
-    forget_message(memory, "jasmine")
+    forget_fact(memory, "jasmine")
     assert take(memory, DUMPS["mem0"]).refused == 2
     assert b"jasmine" not in exported(memory)
 

@@ -6,7 +6,7 @@ from cmem.errors import InputError
 from cmem.records import Erasure, Fact, Feedback, Message, Reply
 from cmem.store.duck import DuckStore
 from tests.support import START
-from tests.transfer.stores import exported, forget_message, held, lines_of, put, statuses, take
+from tests.transfer.stores import exported, held, lines_of, put, statuses, take
 from tests.transfer.test_merge import crash, meet
 
 
@@ -21,7 +21,7 @@ def old(new, export):
 @pytest.fixture
 def forgetful(new, old):
     memory = new(exported(old))
-    forget_message(memory, "北京")
+    memory.forget("u1", session="s1")
     return memory
 
 
@@ -38,6 +38,14 @@ def test_an_old_export_brings_no_forgotten_text_back(old, forgetful):
     assert mentions(forgetful) == set()
 
 
+def test_a_forgotten_user_stays_forgotten_on_both_sides(new, old):
+    (forgetful := new(exported(old))).forget("u1")
+    assert take(forgetful, exported(old)).added == 0
+    take(old, exported(forgetful), erase=True)
+    assert exported(old) == exported(forgetful)
+    assert {line["type"] for line in lines_of(exported(old, "u1"))[1:-1]} == {"erasure"}
+
+
 def test_it_does_when_asked(old, forgetful):
     assert take(forgetful, exported(old), restore=True, dry_run=True).refused == 0
     assert mentions(forgetful) == set()
@@ -51,8 +59,9 @@ def test_a_mark_deletes_nothing_unconfirmed(old, forgetful):
     with pytest.raises(InputError, match="Nothing was imported"):
         take(old, exported(forgetful))
     assert take(old, exported(forgetful), dry_run=True).types["message"].erased == 2
-    assert take(old, exported(forgetful), erase=False).unapplied == 2
     assert exported(old) == before
+    assert take(old, exported(forgetful), erase=False).unapplied == 2
+    assert set(before.splitlines()[:-1]) <= set(exported(old).splitlines())
 
 
 def test_a_confirmed_mark_deletes_all_that_derives_and_its_bytes(old, forgetful):

@@ -36,7 +36,7 @@ class _Memory(msgspec.Struct):
 
 def recognises(document: object) -> bool:
     rows = document.get("results") if isinstance(document, dict) else document or None
-    return isinstance(rows, list) and all(isinstance(row, dict) and "memory" in row for row in rows[:1])
+    return rows == [] or (isinstance(rows, list) and any(isinstance(row, dict) and "memory" in row for row in rows))
 
 
 def from_document(document: Any) -> Dump:
