@@ -59,6 +59,19 @@ _CODE = re.compile(
     r"|none|null|nil|true|false|undefined|str|string|text|bytes|any|await|new|required|optional",
     re.IGNORECASE,
 )
+# What is said about a password, in the place where the password itself could stand.
+_DESCRIPTION = re.compile(
+    r"[a-z-]{2,}(?:ed|ing|[ai]ble|less|ly|ive|ous|ful)|(?:some|any|no|every|else)(?:thing|where|one)"
+    r"|(?:in|un)?(?:correct|valid|secure|safe|known|set|necessary|clear)"
+    r"|wrong|right|fine|okay|good|great|weak|strong|weaker|stronger|long|short|longer|shorter|simple|complex|easy|hard"
+    r"|empty|blank|same|similar|different|unique|random|private|public|secret|temporary|mandatory|important|case-\w+"
+    r"|lost|gone|stolen|forgotten|hidden|broken|shown|given|written|taken|sent|reset|kept|stuck|done|ready|stale|fake"
+    r"|here|there|above|below|inside|that|this|these|what|which|where|mine|yours|ours|theirs|hers|still|also|just|too"
+    r"|again|enough|better|worse|awful|today|yesterday|tomorrow|plaintext|numeric|alphanumeric|(?:low|upp)ercase",
+    re.IGNORECASE,
+)
+_WAS_CHANGED = re.compile(r"\b(?:chang|set|reset|updat|switch)\w{0,3} (?:[\w'-]{1,20} ){0,3}$", re.IGNORECASE)
+_PHRASE_END = re.compile(r" (?:and|but|so|if|now|please|btw)\b|[)?]| ?[^\x00-\x7f]", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[ \t]{0,8}(?:[\r\n,;.，。；]|$)")
 
 
@@ -131,8 +144,15 @@ def _is_password(found: re.Match[str], value: str) -> bool:
     # A plain word counts only where it is set as the value: not in "the password is wrong" or `password = entered`.
     if found["link"] == "=":
         return True
-    ends = _CLAUSE_END.match(found.string, found.start("bare") + len(value))
-    return bool(ends) and (found["sign"] in (":", "：") or not found["link"].isascii())
+    text, end = found.string, found.start("bare") + len(value)
+    if found["sign"] in (":", "：") or not found["link"].isascii():
+        return bool(_CLAUSE_END.match(text, end)) or not (text[end].isascii() or _DESCRIPTION.fullmatch(value))
+    if found["sign"] or _DESCRIPTION.fullmatch(value.rstrip("!")):
+        return False
+    # "I changed my password to swordfish", but not "I need a password to continue".
+    if found["link"].endswith(" to ") and not _WAS_CHANGED.search(text, max(found.start() - 80, 0), found.start()):
+        return False
+    return bool(_CLAUSE_END.match(text, end) or _PHRASE_END.match(text, end))
 
 
 def _is_credential(value: str) -> bool:
