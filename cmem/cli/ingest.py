@@ -13,7 +13,7 @@ import typer
 from cmem import Memory
 from cmem.cli import options
 from cmem.cli.output import PARTLY_FAILED, counted, progress_bar, show, show_json, show_table, warn
-from cmem.errors import InputError, StoreError
+from cmem.errors import InputError, StoreMissingError
 
 if TYPE_CHECKING:
     from cmem.ingest.report import IngestReport
@@ -115,9 +115,7 @@ def _opened(db: str | None, settings: Path | None, *, dry_run: bool) -> Iterator
     with ExitStack() as stack:
         try:
             memory = options.open_memory(db, settings, create=not dry_run)
-        except StoreError as error:
-            if not str(error).startswith("There is no store"):
-                raise
+        except StoreMissingError:
             memory = Memory(Path(stack.enter_context(TemporaryDirectory()), "empty.duckdb"))
         yield stack.enter_context(memory)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 
 from cmem.conversation import SESSION_GAP
+from cmem.ingest.lookalikes import own_key
 from cmem.ingest.numbering import SPLIT_PREFIX, Speakers, Start, numbered
 from cmem.readers.turn import Turn
 from cmem.records import DEFAULT_USER, Message, content_id
@@ -73,7 +74,8 @@ def _own_logs(
         ]
         differences: defaultdict[str, list[int]] = defaultdict(list)
         for user, log, place, key in rows:
-            if log == logs[user] and place < len(openings[user]) and key != openings[user][place]:
+            ours = openings[user]
+            if log == logs[user] and place < len(ours) and key not in (ours[place], own_key(ours[place], log)):
                 differences[user].append(place)
         for user, places in differences.items():
             logs[user] = content_id(logs[user], openings[user][min(places)])

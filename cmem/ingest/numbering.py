@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from cmem.conversation import SESSION_GAP
 from cmem.ingest.identity import Keys
 from cmem.readers.turn import Turn
@@ -75,6 +77,13 @@ def numbered(
             by_owner=speakers.by_owner(turn, user),
         )
         thread.place += 1
+
+
+def placed_by_time(message: Message) -> Message:
+    """For a conversation that is spread over many files: it is one log, whichever of them have been read so far."""
+    if not message.time:
+        return message
+    return replace(message, log=content_id(message.session), place=max(round(message.time.timestamp() * 1e6), 0))
 
 
 def _split(thread: _Thread, time: datetime | None, key: str) -> str:

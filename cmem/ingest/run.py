@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cmem.errors import InputError
 from cmem.ingest.loading import Loaded, load
-from cmem.ingest.numbering import Speakers
+from cmem.ingest.numbering import Speakers, placed_by_time
 from cmem.ingest.receipts import Tally, standing_receipts, tally_for
 from cmem.ingest.report import LISTED_PROBLEMS, IngestReport, LogReport, Skipped
 from cmem.ingest.writer import Writer
@@ -120,6 +120,8 @@ class Ingest:
         spool, reader = log.spool, log.reader
         speakers = Speakers(self._owner, {} if reader.messenger else spool.people)
         messages = self._writer.messages_of(spool, speakers, by_time=reader.by_time, log_a_session=reader.log_a_session)
+        if reader.spans_files:
+            messages = map(placed_by_time, messages)
         voices = set()
         for number, message in enumerate(messages, 1):
             self._writer.add(message, tally)

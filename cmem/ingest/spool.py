@@ -33,6 +33,7 @@ class Spool:
         """For each user, the names of the people who speak."""
         self.needs_history = False
         """Whether any turn lacks a time or a session, and so may have to be placed by what is already stored."""
+        self.has_undated_ids = False
 
     def __enter__(self) -> Self:
         return self
@@ -56,6 +57,8 @@ class Spool:
         self._times.append(time)
         self._in_time_order &= time >= latest
         self.needs_history |= not (turn.time and turn.session)
+        if turn.id and not turn.time:
+            self.has_undated_ids = True
         if turn.name and turn.role == "user":
             self.people[user].add(turn.name)
 

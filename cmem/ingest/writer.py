@@ -1,10 +1,12 @@
 """Writing messages in batches, and counting what became of them."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import msgspec
 
 from cmem.ingest.history import Openings
+from cmem.ingest.lookalikes import told_apart
 from cmem.ingest.numbering import Speakers, Start, numbered
 from cmem.ingest.receipts import Tally
 from cmem.ingest.report import IngestReport, Sample
@@ -17,6 +19,7 @@ Identity = tuple[str, str]
 # Large enough to spread the cost of opening the store, and small enough that a recall hardly waits for it.
 _BATCH_MESSAGES = 20_000
 _BATCH_CHARACTERS = 4_000_000
+_COMPARED_MESSAGES = 10_000
 _SAMPLE_MESSAGES = 10
 _SAMPLE_CHARACTERS = 200
 
@@ -44,7 +47,14 @@ class Writer:
             with self._store.read() as transaction:
                 starts = openings.starts(transaction, self._unwritten)
         self.report.secrets += spool.secrets
-        return numbered(spool.turns(by_time=by_time), speakers, starts, log_a_session=log_a_session)
+        messages = numbered(spool.turns(by_time=by_time), speakers, starts, log_a_session=log_a_session)
+        return self._told_apart(messages) if spool.has_undated_ids else messages
+
+    def _told_apart(self, messages: Iterator[Message]) -> Iterator[Message]:
+        while part := list(islice(messages, _COMPARED_MESSAGES)):
+            with self._store.read() as transaction:
+                part = told_apart(transaction, self._unwritten, part)
+            yield from part
 
     def add(self, message: Message, tally: Tally) -> None:
         self._unwritten.append(message)

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from cmem.readers.columns import plain
 from cmem.readers.fields import ROLES, joined
 from cmem.readers.reader import Reader, ReadOptions, Record, Turns, branch, each, shaped
 from cmem.readers.turn import Turn
@@ -62,7 +63,7 @@ class ChatGPT(Reader):
 
     def _turn(self, node: str, record: object, session: str | None) -> Turn | None:
         message = shaped(record, _Message)
-        role = ROLES.get(str((message.author or {}).get("role")))
+        role = ROLES.get(plain(str((message.author or {}).get("role"))))
         hidden = (message.metadata or {}).get("is_visually_hidden_from_conversation")
         if not role or hidden or message.recipient not in (None, "all"):
             return None

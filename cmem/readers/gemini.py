@@ -10,7 +10,7 @@ from cmem.readers.fields import joined
 from cmem.readers.reader import Reader, Reading, ReadOptions, Record, Turns, shaped
 from cmem.readers.turn import Turn
 
-_PROMPTED = re.compile(r"Prompted\s")
+_PROMPTED = re.compile(r"\s*+Prompted\b", re.IGNORECASE)
 _BREAK = re.compile(r"(?:</(?:p|div|li|tr|h[1-6]|pre|blockquote)>|<br ?/?>)\n?", re.IGNORECASE)
 _CELL_END = re.compile("</t[dh]>", re.IGNORECASE)
 _TAG = re.compile(r"</?[A-Za-z!][^<>]*+>")
@@ -51,9 +51,8 @@ class Gemini(Reader):
         time = self.time(activity.time)
         session = f"gemini-{time:%Y%m%d-%H%M%S-%f}" if time else None
         answer = joined([_plain(item.html) for item in activity.answer or ()])
-        return Turn("user", activity.title[prefix.end() :].strip(), time, session), Turn(
-            "assistant", answer, time, session
-        )
+        prompt = activity.title[prefix.end() :].strip()
+        return Turn("user", prompt, time, session), Turn("assistant", answer, time, session)
 
     def finish(self) -> Turns:
         if not self._prompted:

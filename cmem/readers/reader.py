@@ -51,6 +51,8 @@ class Reader:
     """Whether a conversation's records may be out of order."""
     log_a_session: ClassVar[bool] = False
     """Whether conversations move about in the file from one export to the next."""
+    spans_files: ClassVar[bool] = False
+    """Whether one conversation goes on from file to file."""
     messenger: ClassVar[bool] = False
     """Whether the only person who speaks could still be someone other than the owner."""
 

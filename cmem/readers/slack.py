@@ -41,7 +41,7 @@ class _Message(Struct):
 
 class Slack(Reader):
     name = "slack"
-    by_time = messenger = True
+    by_time = spans_files = messenger = True
 
     def __init__(self, reading: Reading) -> None:
         super().__init__(reading)

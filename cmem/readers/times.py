@@ -64,6 +64,7 @@ class Dates:
         self._order = order
         self._possible: set[DateOrder] = {"dmy", "mdy"}
         self._doubt: UndecidedOrderError | None = None
+        self._short_dates: set[tuple[str, ...]] = set()
 
     def read(self, value: object) -> datetime | None:
         """A time that is in doubt is None for now: ask `settled` at the end of the file."""
@@ -71,6 +72,8 @@ class Dates:
         if found and len(found[1]) < 4:
             # A date that is wrong either way round is a bad record, and no evidence.
             self._possible &= _readings(found).keys() - {"ymd"} or self._possible
+            if len(found[3]) == 2 and "年" not in found[0]:
+                self._short_dates.add(found.groups())
         try:
             return read_time(value, self._order)
         except UndecidedOrderError as doubt:
@@ -79,9 +82,19 @@ class Dates:
 
     def settled(self) -> DateOrder | None:
         """The order to read the file again with, if any date was in doubt."""
+        if _year_may_lead(self._short_dates):
+            raise UndecidedOrderError(
+                "its dates could have the day or the year first. Say which with --date-order dmy or ymd"
+            )
         if self._doubt and len(self._possible) != 1:
             raise self._doubt
         return next(iter(self._possible)) if self._doubt else None
+
+
+def _year_may_lead(dates: set[tuple[str, ...]]) -> bool:
+    """26/03/02 and 26/03/09 are more likely a week apart than seven years: a log has more days in it than years."""
+    firsts, lasts = {int(first) for first, _, _ in dates}, {int(last) for _, _, last in dates}
+    return len(lasts) > len(firsts) and min(firsts) > 12
 
 
 def _from_text(text: str, order: DateOrder | None) -> datetime | None:

@@ -199,3 +199,31 @@ def test_what_was_forgotten_comes_back_only_when_asked_for(memory):
     report = memory.add(log, restore=True)
     assert (report.kept, report.known, report.forgotten) == (1, 1, 1)
     assert memory.add(log, user="other").forgotten == 2
+
+
+def from_one(*texts, session="1"):
+    return [{"role": "user", "content": text, "session": session, "id": id} for id, text in enumerate(texts, 1)]
+
+
+@pytest.mark.parametrize("session", ["1", None])
+@pytest.mark.parametrize("shared", range(3))
+def test_undated_logs_that_number_from_one_keep_a_message_that_they_share(memory, session, shared):
+    texts = [[f"{town} {n}" if n != shared else "ok" for n in range(4)] for town in ("Leeds", "York", "Hull")]
+    logs = [from_one(*said, session=session) for said in texts]
+    assert [memory.add(log[:3]).kept for log in logs] == [3, 3, 3]
+    assert [memory.add(log).kept for log in logs * 2] == [1, 1, 1, 0, 0, 0]
+    assert [memory.add([message]).kept for message in logs[1]] == [0, 0, 0, 0]
+    assert sorted([m.content for m in said] for said in conversations(memory)) == sorted(texts)
+
+
+def test_a_shared_message_that_was_forgotten_stays_forgotten(memory):
+    logs = from_one("Leeds", "ok"), from_one("York", "ok")
+    for log in logs:
+        memory.add(log)
+    forget(memory, next(said for said in conversations(memory) if said[0].content == "York"))
+    assert [(report.kept, report.forgotten) for report in map(memory.add, logs)] == [(0, 0), (0, 2)]
+
+
+def test_an_edited_copy_of_an_undated_log_adds_only_the_edit(memory):
+    memory.add(from_one(*"abcdefgh"))
+    assert memory.add(from_one(*"aBcdefgh")).kept == 1

@@ -9,7 +9,7 @@ from cmem.errors import InputError
 from cmem.ingest import writer
 from cmem.readers.formats import READERS
 from cmem.records import Receipt
-from tests.ingest.test_add import conversations, forget, kept, says
+from tests.ingest.test_add import conversations, forget, from_one, kept, says
 from tests.readers import logs
 from tests.readers.logs import FILES, lines, zipped
 from tests.support import chat, run_cmem, write_jsonl
@@ -90,6 +90,26 @@ def test_slack_takes_names_and_bots_from_its_list_of_members(memory, folder, pac
     assert (first.session, first.name, first.content[:4], first.by_owner) == ("general", "una", "@ivo", False)
     assert memory.ingest(folder, owner="Una").warnings == []
     assert kept(memory)[0].by_owner
+
+
+def test_a_slack_channel_is_one_conversation_whenever_its_days_arrive(memory, folder):
+    def export(channel, day):
+        posts = [{"type": "message", "ts": f"{logs.NOON + day * 86400}.00000{n}", "text": f"{day}.{n}"} for n in (1, 2)]
+        (folder / channel).mkdir(exist_ok=True)
+        (folder / channel / f"2026-01-0{day}.json").write_text(json.dumps(posts))
+        memory.ingest(folder)
+
+    for channel, day in [("general", 3), ("general", 1), ("random", 2)]:
+        export(channel, day)
+    said = [[message.content for message in session] for session in conversations(memory)]
+    assert said == [["1.1", "1.2", "3.1", "3.2"], ["2.1", "2.2"]]
+
+
+def test_undated_logs_that_number_from_one_are_told_apart_within_a_run(memory, folder):
+    for town in ("Leeds", "York"):
+        write_jsonl(folder / town, from_one(town, "Noted") + from_one("ok", session="2"))
+    assert counts(memory.ingest(folder, dry_run=True)) == counts(memory.ingest(folder)) == (6, 0, 0)
+    assert counts(memory.ingest((folder / "York").rename(folder / "renamed"))) == (0, 3, 0)
 
 
 def test_what_claude_code_keeps_beside_a_session_is_ignored(memory, folder):

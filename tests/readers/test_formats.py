@@ -143,6 +143,22 @@ def test_early_codex_files_have_no_times():
     assert (turn.session, turn.time, turn.content) == ("s", None, "Hi")
 
 
+@pytest.mark.parametrize("title", [" Prompted Hello", "Prompted\u00a0 Hello ", "prompted Hello"])
+def test_a_gemini_prompt_may_be_spaced_or_cased_otherwise(title):
+    assert said(json.dumps([{"header": "Gemini Apps", "title": title, "time": logs.ISO}])) == [(USER, "Hello")]
+
+
+def test_a_chatgpt_role_may_be_spaced_or_cased_otherwise():
+    assert said(FILES["chatgpt"].replace('"user"', '"User "')) == EXPECTED["chatgpt"]
+
+
+def test_dates_that_seem_to_start_with_a_short_year_are_not_read_as_days():
+    log = "26/03/02 09:15 - Una: Hi\n26/03/09 09:15 - Una: Again\n"
+    with pytest.raises(InputError, match="dmy or ymd"):
+        read(log)
+    assert [f"{turn.time:%F}" for turn in read(log, date_order="ymd")] == ["2026-03-02", "2026-03-09"]
+
+
 def test_gemini_in_another_language_is_warned_of():
     with loading(json.dumps([{"header": "Gemini Apps", "title": "Eingegeben Hallo", "time": logs.ISO}])) as log:
         assert "Prompted" in log.reading.warnings[0]
