@@ -82,6 +82,8 @@ def _add_history(draft: Draft, held: Holdings, proposals: list[Proposal], mask: 
                 "time": message.time,
                 "content": mask(message.content),
             }
+            if message.name:
+                messages[message.key]["by_owner"] = message.by_owner
     drafted = [
         {"id": f"c{number}", **_case(proposal, messages, held.active, mask)}
         for number, proposal in enumerate(proposals, 1)

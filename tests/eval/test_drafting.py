@@ -85,3 +85,12 @@ def test_nothing_to_draft_from_is_an_error(memory, tmp_path):
     assert "cmem extract" in run_cmem("draft-suite", tmp_path / "draft.jsonl", status=2).stderr
     assert "'u9'" in run_cmem("draft-suite", tmp_path / "draft.jsonl", "--user", "u9", status=2).stderr
     assert not (tmp_path / "draft.jsonl").exists()
+
+
+def test_a_draft_of_a_group_chat_remembers_who_the_owner_is(memory, tmp_path):
+    said = chat("I live in Leeds.", "I live in York.")
+    memory.add([{**message, "name": name} for message, name in zip(said, ("Una", "Ivo"), strict=True)], owner="Una")
+    give_feedback("default", ("Where do I live?", "m1", "helpful"))
+    run_cmem("draft-suite", tmp_path / "draft.jsonl")
+    (history,) = read_suite([tmp_path / "draft.jsonl"]).histories
+    assert [message["by_owner"] for message in history.messages] == [True, False]
