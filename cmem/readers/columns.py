@@ -33,7 +33,8 @@ MEANINGS = tuple(_NAMES)
 _USUAL = {name: (meaning, rank) for meaning, names in _NAMES.items() for rank, name in enumerate(names.split())}
 _ABOUT_A_USER = re.compile(
     "user|uid$|usr|cust|account|member|client|owner|tenant|visitor|person|patient|student|email|phone"
-    "|用户|用戶|客户|客戶|顾客|会员|會員|账号|帳號|访客|学号|工号|手机|邮箱"
+    "|login|handle$|screenname|subscriber|employee|buyer|guest|caller|player|learner|contact|deviceid"
+    "|用户|用戶|客户|客戶|顾客|会员|會員|账号|帳號|访客|学号|工号|手机|邮箱|员工|学员|买家|患者|微信号"
 )
 _NO_IDENTITY = re.compile(
     "(?:agent|rating|feedback|score|type|tokens|(?<!ac)count|version|language|locale|persona|^uuid)$"
@@ -91,6 +92,12 @@ def check(names: Iterable[str], columns: Mapping[str, str], *, user_known: bool)
 
 def _may_name_a_user(name: str) -> bool:
     return bool(_ABOUT_A_USER.search(name)) and not _NO_IDENTITY.search(name)
+
+
+def nested_users(row: Mapping[str, Any]) -> dict[str, Any]:
+    """Users named one level down, as columns: requests to Anthropic have theirs in `metadata.user_id`."""
+    objects = ((outer, fields) for outer, fields in row.items() if isinstance(fields, dict))
+    return {f"{outer}.{name}": fields[name] for outer, fields in objects if (name := guess(fields, {}).get("user"))}
 
 
 def unread_time(names: Iterable[str], columns: Mapping[str, str]) -> str | None:

@@ -12,6 +12,8 @@ from cmem.readers.turn import BadRecord, Turn
 from cmem.records import content_id
 from cmem.text.secrets import mask
 
+_IN_PLACE_OF_TEXT = {"tool_calls", "function_call", "refusal", "audio"}
+
 
 class Messages(Flat):
     """Its messages are flat rows, which take their user, session and time from the record if they have none."""
@@ -57,7 +59,9 @@ class Messages(Flat):
     def _turn(self, row: object, shared: Record) -> Turn | None:
         if not isinstance(row, dict):
             raise BadRecord("it is not an object")
-        message = {"content": None} | self._message(row, user_known="user" in shared)
+        message = self._message(row, user_known="user" in shared)
+        if row.keys() & _IN_PLACE_OF_TEXT:
+            message.setdefault("content", None)
         message |= {meaning: value for meaning, value in shared.items() if message.get(meaning) is None}
         return next(self._turns(message), None)
 

@@ -43,11 +43,16 @@ def text_blocks(content: object) -> list[str]:
         content = [content]
     if not isinstance(content, list | tuple):
         return [] if content is None or content != content else [scalar(content, "content")]
-    texts = (
-        block.get("text") if isinstance(block, Mapping) and block.get("type", "text") in _TEXT_BLOCKS else block
-        for block in content
-    )
-    return [text for text in texts if isinstance(text, str)]
+    return [text for text in map(_text_of, content) if isinstance(text, str)]
+
+
+def _text_of(block: object) -> object:
+    if not isinstance(block, Mapping):
+        return block
+    if "type" not in block:
+        return block.get("text")
+    # OpenTelemetry's traces call a block's text its content.
+    return block.get("text", block.get("content")) if block["type"] in _TEXT_BLOCKS else None
 
 
 def joined(blocks: list[str]) -> str:

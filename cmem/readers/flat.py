@@ -57,7 +57,10 @@ class Flat(Reader):
 
     def _message(self, row: Record, *, user_known: bool = False) -> Record:
         """The row under the names of cmem's own form."""
-        layout = self._layouts.get((tuple(row), user_known)) or self._layout(row, user_known)
+        layout = self._layout(row, user_known)
+        if "user" not in layout and (nested := columns.nested_users(row)):
+            row = row | nested
+            layout = self._layout(row, user_known)
         message = {meaning: row[name] for meaning, name in layout.items()}
         if "date" in message:
             day, clock = message["date"], str(message.get("time") or "")
@@ -68,6 +71,8 @@ class Flat(Reader):
         return message
 
     def _layout(self, row: Record, user_known: bool) -> dict[str, str]:
+        if layout := self._layouts.get((tuple(row), user_known)):
+            return layout
         options = self.reading.options
         layout = columns.guess(row, options.columns)
         columns.check(row, layout, user_known=user_known or bool(options.user) or "user" in options.columns)

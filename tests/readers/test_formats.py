@@ -223,3 +223,27 @@ def test_wechat_in_both_layouts():
     ]
     table = "".join(f"{n},{kind},小禾,2026-01-01 12:00:00,{words}\n" for n, (kind, words) in enumerate(rows))
     assert said(f"消息ID,类型,发送人,时间,内容\n{table}") == [(USER, "好"), (USER, "九点见")]
+
+
+@pytest.mark.parametrize("wrapped", [False, True])
+@pytest.mark.parametrize(
+    ("fields", "column"), [({"login": "una"}, "login"), ({"meta": {"user_id": "una"}}, "meta.user_id")]
+)
+def test_what_may_be_a_user_is_never_passed_over(fields, column, wrapped):
+    message = {"role": USER, "content": "Hi"}
+    log = lines([fields | ({"messages": [message]} if wrapped else message)])
+    with pytest.raises(InputError, match=f"user={column}"):
+        read(log)
+    assert [turn.user for turn in read(log, columns={"user": column})] == ["una"]
+    assert [turn.user for turn in read(log, user="ivo")] == ["ivo"]
+
+
+def test_a_text_block_may_call_its_text_content():
+    parts = [{"type": "text", "content": "Hi"}, {"type": "tool_result", "content": "7"}]
+    assert said(lines([{"role": USER, "parts": parts}])) == [(USER, "Hi")]
+
+
+def test_a_message_with_no_content_is_reported_unless_it_calls_a_tool():
+    messages = [{"role": USER, "content": "Hi"}, {"role": ASSISTANT, "tool_calls": []}, {"role": USER, "contnet": "Yo"}]
+    (problem,) = problems(lines([{"messages": messages}]))
+    assert "message 3: it has no content" in str(problem)

@@ -49,6 +49,7 @@ def test_a_key_is_masked_wherever_it_stands(key, sentence):
         ("My password is {} and my name is Sam", "swordfish"),
         ("The wifi password was {}, I think", "blue-heron"),
         ("I changed my email password to {}.", "swordfish"),
+        ("My password's {}", "hunter2"),
         ("我的密码是{}", "abc123"),
         ("我的密码是{}别告诉别人", "swordfish"),
         ("Server=db;Pwd={};Port=1", "Tiger4411"),
