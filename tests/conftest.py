@@ -4,6 +4,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from cmem import Memory
+from tests.postgres import db, postgres_url
+
+__all__ = ["db", "postgres_url"]
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=30, suppress_health_check=list(HealthCheck)

@@ -1,7 +1,5 @@
 """A real PostgreSQL server on loopback, started by the first test that needs it and stopped with the test run.
 
-    from tests.postgres import db, postgres_url  # noqa: F401
-
 `postgres_url` is an empty database. `db` runs a test twice: with a file, and with such a database.
 """
 

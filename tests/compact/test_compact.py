@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from cmem import Memory, Settings
 from cmem.errors import InputError
 from cmem.records import Mark, Message, Vectors
-from tests.postgres import db, postgres_url  # noqa: F401
 from tests.support import START, chat, run_cmem
 
 YEAR_ON = START + timedelta(days=365)
@@ -89,7 +88,7 @@ def test_a_value_that_came_back_is_not_merged_with_its_past(memory):
 @pytest.mark.parametrize(
     "options", [{}, {"retain_days": 30}, {"retain_days": 30, "now": YEAR_ON + timedelta(days=999)}]
 )
-def test_a_dry_run_foretells_the_run_and_a_second_does_nothing(db, memory, options):  # noqa: F811
+def test_a_dry_run_foretells_the_run_and_a_second_does_nothing(db, memory, options):
     fill_two_years(memory)
     before = exported(memory)
     foretold = memory.compact(dry_run=True, **options)

@@ -14,7 +14,6 @@ from cmem.records import Fact, Message, Vectors
 from cmem.store.schema import TABLES
 from cmem.text.encoder import Encoders
 from cmem.transfer.format import KINDS, schema, type_name
-from tests.postgres import postgres_url  # noqa: F401
 from tests.support import START
 from tests.transfer.stores import (
     QUERIES,
@@ -84,7 +83,7 @@ def test_a_store_that_imports_its_own_export_is_unchanged(new, export):
     assert (exported(memory), memory._store.stamp("u1")) == (export, stamp)
 
 
-def test_postgresql_exports_the_same_bytes_and_merges_alike(postgres_url, new, export):  # noqa: F811
+def test_postgresql_exports_the_same_bytes_and_merges_alike(postgres_url, new, export):
     other = exported(learn(new(), sessions(2, 4), "U1"), vectors=False)
     with Memory(postgres_url) as server:
         take(server, export)
