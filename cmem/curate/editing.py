@@ -54,7 +54,10 @@ class Editor:
         ids = {*self._holdings.of(Fact), *self._holdings.of(Message), *self._holdings.of(Summary)}
         target = resolve(item_id, ids, "fact, message or summary", self._user)
         given = self._feedback(target, verdict, query and storable(query))
-        self._judge([given])
+        # What a message states is wrong with it. A use of it needs no such help: cooling looks at a fact's sources.
+        facts = self._holdings.of(Fact).values() if verdict == "wrong" else ()
+        stated = [fact for fact in facts if fact.citations and fact.citations[0].key == target]
+        self._judge([given, *(self._feedback(fact.id, verdict) for fact in stated)])
         return given
 
     def roll_back(self, version: int | str) -> None:

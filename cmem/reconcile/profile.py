@@ -1,21 +1,16 @@
 """The standing facts about a user: what an assistant should know whatever it is asked."""
 
-import re
 from collections.abc import Iterable
 from datetime import datetime
 
 from cmem.reconcile.ledger import Ledger
+from cmem.reconcile.standing import is_of_someone_else, is_passing, names_a_limit, speaks_of_self, starts_a_limit
 from cmem.records import OWNER, Fact, Feedback, ProfileEntry, ProfileVersion, content_id
 from cmem.text.folding import folded
 from cmem.text.language import word_count
 
 _MOST_ENTRIES = 40
 _BULLET_AND_DATE_WORDS = 2
-_LIMIT = re.compile(
-    r"allerg|intoleran|\bdiet|vegan|vegetarian|halal|kosher|co?eliac|diabet|pregnan|wheelchair|\bhealth\b|medication"
-    r"|can(?:'t|not) (?:eat|have|drink|take)|过敏|不耐受|忌口|[吃纯]素|素食|清真|不能[吃喝碰]|糖尿病|怀孕|轮椅"
-)
-_FIRST_PERSON = re.compile(r"\b(?:i|my)\b|我")
 
 
 def derive_profile(user: str, ledger: Ledger, active: datetime | None) -> ProfileVersion | None:
@@ -101,7 +96,7 @@ def _subject(facts: list[Fact]) -> str:
     if any(fact.entity == OWNER for fact in facts):
         return OWNER
     quotes = ((fact.entity, folded(fact.citations[0].quote)) for fact in facts if fact.citations and _lasts(fact))
-    speakers = {name for name, quote in quotes if _FIRST_PERSON.search(quote) and folded(name) not in quote}
+    speakers = {name for name, quote in quotes if speaks_of_self(quote) and folded(name) not in quote}
     return speakers.pop() if len(speakers) == 1 else OWNER
 
 
@@ -109,20 +104,27 @@ def _lasts(fact: Fact) -> bool:
     """Whether it describes a person, and is no task, passing event, or mere withdrawal of something else."""
     if fact.role != "user" or fact.kind not in ("preference", "fact"):
         return False
-    if fact.kind == "preference":
-        return not (fact.negated and fact.exclusive)
-    is_event = (fact.rule or "").endswith("event") or (fact.valid_from is not None and not fact.exclusive)
-    return not fact.negated and (not is_event or fact.extractor == "manual" or _is_limit(fact))
+    # Nothing has worked out whom a sentence that is kept whole is about: it is filed under whoever said it.
+    is_whole = fact.attribute is None and fact.extractor in ("local", "manual")
+    if is_whole and is_of_someone_else(fact.text):
+        return False
+    if fact.negated and (fact.exclusive or fact.kind == "fact"):
+        return False
+    return fact.extractor == "manual" or starts_a_limit(fact.text) or not _passes(fact, is_whole)
 
 
-def _is_limit(fact: Fact) -> bool:
-    return bool(_LIMIT.search(folded(f"{fact.attribute or ''} {fact.text}")))
+def _passes(fact: Fact, is_whole: bool) -> bool:
+    if is_whole and is_passing(fact.text):
+        return True
+    is_dated = fact.valid_from is not None and not fact.exclusive and fact.attribute != "allergy"
+    return fact.kind == "fact" and (is_dated or (fact.rule or "").endswith("event"))
 
 
 def _ranked(facts: list[Fact], ledger: Ledger) -> list[Fact]:
     def priority(fact: Fact) -> tuple[bool, bool, bool, bool, float]:
+        is_limit = names_a_limit(f"{fact.attribute or ''} {fact.text}")
         is_identity = fact.kind == "fact" and fact.exclusive
-        return fact.id in ledger.pinned, is_style(fact), _is_limit(fact), is_identity, fact.importance * fact.confidence
+        return fact.id in ledger.pinned, is_style(fact), is_limit, is_identity, fact.importance * fact.confidence
 
     # The sort is stable, so of two equals the newer ends up first.
     return sorted(facts, key=priority)[::-1][:_MOST_ENTRIES]

@@ -42,6 +42,14 @@ def test_facts_are_listed_by_status_kind_and_words(known):
     assert known.facts("someone else") == []
 
 
+def test_a_message_marked_wrong_takes_its_facts_out_of_the_profile(known):
+    known.feedback(one(known, "peanuts").citations[0].key, "wrong")
+    known.extract(again=True)
+    assert one(known, "peanuts", status="all").status == "retracted"
+    assert "peanuts" not in profile_text(known) + known.recall("What am I allergic to?").context
+    assert "York" in profile_text(known)
+
+
 def test_chinese_is_searched_in_either_script(memory):
     memory.remember("修复了用户身份验证")
     assert all(memory.facts(search=words) for words in ("身份", "身份驗證", "验", "用户 验证"))

@@ -67,6 +67,61 @@ def test_what_does_not_describe_the_user_is_left_out(passing):
     assert version([passing]) is None
 
 
+@pytest.mark.parametrize("kind", ["fact", "preference"])
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "My sister is vegan",
+        "My colleague Tom hates spicy food",
+        "Priya can't eat gluten, so I bake without it",
+        "I think our eldest daughter has asthma",
+        "My physio really loves cycling",
+        "She never drinks coffee",
+        "我姐姐吃素",
+        "同事小王不吃辣",
+        "老张对海鲜过敏",
+        "对了，我家孩子不能吃花生",
+        "I'm so tired right now",
+        "I love that idea",
+        "It's my favourite by far",
+        "I cooked a vegan dinner yesterday",
+        "I've tried restarting the router",
+        "Here is my config:",
+        "今天想吃点清淡的",
+        "这个颜色我很喜欢",
+    ],
+)
+def test_a_whole_sentence_about_someone_else_or_the_moment_is_left_out_unless_pinned(remark, kind):
+    said = fact(remark, kind=kind)
+    assert standing([said]) == []
+    assert standing([said], feedback=[verdict(said, "pin", 1)]) == [remark]
+
+
+@pytest.mark.parametrize(
+    "lasting",
+    [
+        "My knee can't take stairs",
+        "My wife and I are vegetarian",
+        "I share a flat with my brother",
+        "Never suggest recipes with pork",
+        "I was diagnosed with diabetes yesterday",
+        "I'm a kids' football coach",
+        "Dogs frighten me",
+        "吃不了辣",
+        "我和我妈住在一起",
+        "我会弹吉他",
+        "昨天查出乳糖不耐受",
+    ],
+)
+def test_a_whole_sentence_that_describes_its_speaker_is_kept(lasting):
+    assert standing([fact(lasting)]) == [lasting]
+
+
+@pytest.mark.parametrize("wish", ["从今天起只用英文回答", "From today, give me metric units"])
+def test_a_wish_that_starts_today_is_not_of_the_moment(wish):
+    assert standing([fact(wish, kind="preference")]) == [wish]
+
+
 def test_a_lone_speaker_is_the_subject_and_one_of_two_is_not():
     ana, ben = fact("I keep bees", entity="Ana"), fact("I row", entity="Ben")
     assert standing([ana]) == ["I keep bees"]
