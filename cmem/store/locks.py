@@ -9,8 +9,9 @@ import os
 import sys
 import time
 import zlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from math import inf
 from pathlib import Path
 from typing import IO
@@ -19,6 +20,7 @@ import portalocker
 from portalocker import LockFlags
 
 from cmem.errors import StoreBusyError, StoreError
+from cmem.store.waiting import poll, take_claims
 
 _POLL_SECONDS = 0.002
 # A writer that is stuck behind a long read keeps new readers back for this long, and then lets them by.
@@ -89,8 +91,10 @@ class Locks:
     def claiming(self, users: Collection[str]) -> Iterator[None]:
         with ExitStack() as held:
             # One order for everybody, so that two workers cannot wait for each other.
-            for slot in sorted({_slot(user, _CLAIM_SLOTS) for user in users}):
-                held.enter_context(self._holding(f"claim-{slot}", LockFlags.EXCLUSIVE, inf))
+            slots = sorted({_slot(user, _CLAIM_SLOTS) for user in users})
+            files = (held.enter_context(self._lockable(f"claim-{slot}")) for slot in slots)
+            with self._explaining():
+                take_claims((partial(_try_lock, file, LockFlags.EXCLUSIVE) for file in files), _POLL_SECONDS)
             yield
 
     def stamp(self, user: str) -> bytes:
@@ -138,7 +142,7 @@ class Locks:
 
     def _lock(self, file: IO[bytes], mode: LockFlags, deadline: float) -> bool:
         with self._explaining():
-            return poll(lambda: _try_lock(file, mode), deadline)
+            return poll(lambda: _try_lock(file, mode), deadline, _POLL_SECONDS)
 
     def _open(self, name: str) -> IO[bytes]:
         self.folder.mkdir(mode=0o700, exist_ok=True)
@@ -150,15 +154,6 @@ class Locks:
             yield
         except (OSError, portalocker.LockException) as error:
             raise StoreError(f"Cannot keep the locks of {self._store} beside it: {error}") from error
-
-
-def poll(attempt: Callable[[], bool], deadline: float) -> bool:
-    """Try at least once, and until it succeeds or the deadline passes."""
-    while not attempt():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(_POLL_SECONDS)
-    return True
 
 
 def _try_lock(file: IO[bytes], mode: LockFlags) -> bool:

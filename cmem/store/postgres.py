@@ -5,6 +5,7 @@ import time
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -15,6 +16,7 @@ from cmem.store import schema
 from cmem.store.connection import Connection
 from cmem.store.postgres_pool import SCHEMA, Native, Pool
 from cmem.store.transaction import Transaction
+from cmem.store.waiting import take_claims
 
 _STREAM_ROWS = 10_000
 _POLL_SECONDS = 0.02
@@ -98,10 +100,8 @@ class PostgresStore:
         with self._pool.kept() as native:
             connection = PostgresConnection(native)
             try:
-                for slot in _slots(users, _CLAIM_SLOTS):
-                    # A blocked statement would keep a snapshot, and with it the rows that the holder is erasing.
-                    while not connection.rows("SELECT pg_try_advisory_lock(?, ?)", _LOCKS, slot)[0][0]:
-                        time.sleep(_POLL_SECONDS)
+                slots = _slots(users, _CLAIM_SLOTS)
+                take_claims((partial(_try_lock, connection, slot) for slot in slots), _POLL_SECONDS)
                 yield
             finally:
                 with suppress(psycopg.OperationalError):  # A dropped connection holds nothing.
@@ -156,6 +156,11 @@ class PostgresStore:
                     f"{older[0][0]}, which has been at work for over {self._wait_seconds:g} s. Try again once it ends."
                 )
             time.sleep(_POLL_SECONDS)
+
+
+def _try_lock(connection: Connection, slot: int) -> bool:
+    """A statement that waited would keep a snapshot, and with it the rows that the holder is erasing."""
+    return bool(connection.rows("SELECT pg_try_advisory_lock(?, ?)", _LOCKS, slot)[0][0])
 
 
 def _migrate(connection: Connection, location: str) -> None:

@@ -9,7 +9,7 @@ import pytest
 
 from cmem.errors import StoreBusyError, StoreError
 from cmem.records import Message
-from cmem.store import open_store
+from cmem.store import open_store, waiting
 from tests.support import chat, stored
 
 HOLDER = """
@@ -88,11 +88,25 @@ def test_a_claim_keeps_out_only_those_who_want_the_same_user(store, rival, reque
             return count(rival)
 
     with ThreadPoolExecutor() as threads, store.claim(["u1", "u3"]):
-        waiting = threads.submit(count_under_claim, "u1")
+        kept_out = threads.submit(count_under_claim, "u1")
         assert threads.submit(count_under_claim, "u2").result(timeout=60) == 0
-        assert not wait([waiting], timeout=0.2).done
+        assert not wait([kept_out], timeout=0.2).done
         put(store, stored(chat("one")))
-    assert waiting.result() == 1
+    assert kept_out.result() == 1
+
+
+def test_a_long_wait_for_a_claim_is_explained_once(store, other, monkeypatch, caplog):
+    def claim():
+        with other.claim(["u1", "u2"]):
+            pass
+
+    monkeypatch.setattr(waiting, "_QUIET_SECONDS", 0)
+    claim()
+    assert not caplog.records
+    with ThreadPoolExecutor() as threads, store.claim(["u1", "u2"]):
+        kept_out = threads.submit(claim)
+        assert any(wait([kept_out], timeout=0.05).not_done and caplog.records for _ in range(1000))
+    assert ["Waiting for other work" in message for message in caplog.messages] == [True]
 
 
 def test_a_busy_store_says_so_and_a_killed_holder_leaves_nothing_behind(store, db, pytestconfig):
