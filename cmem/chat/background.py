@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterable
+from itertools import islice
 
 import msgspec
 
@@ -25,23 +26,24 @@ class Backlog(msgspec.Struct, frozen=True):
 
 
 class Background:
-    """Does `work` for one user at a time, on a thread that lives only while there is some.
+    """Does `work` for the users who are waiting, on a thread that lives only while there is some.
 
     A user who is asked for again while waiting is served once. A failure is logged at once, and kept for `wait` to
-    raise unless a later try for that user succeeds.
+    raise unless a later try for that user succeeds. If a pass for several users fails, each is tried alone.
     """
 
-    def __init__(self, work: Callable[[str], None]) -> None:
-        self._work = work
+    def __init__(self, work: Callable[[list[str]], None], users_a_pass: int = 1) -> None:
+        self._work, self._users_a_pass = work, users_a_pass
         self._due: dict[str, list[Chore]] = {}
         self._spare: set[str] = set()
         self._failures: dict[str, Exception] = {}
         self._is_running = False
+        self._serving = 0
         self._changed = threading.Condition()
 
     def backlog(self) -> Backlog:
         with self._changed:
-            return Backlog(len(self._spare.union(self._due)) + self._is_running, len(self._failures))
+            return Backlog(len(self._spare.union(self._due)) + self._serving, len(self._failures))
 
     def ask(self, user: str, chores: Iterable[Chore] = ()) -> None:
         """Have the user served, after these chores of theirs."""
@@ -85,24 +87,36 @@ class Background:
 
     def _serve(self) -> None:
         while turn := self._next():
-            user, chores = turn
-            try:
-                for chore in chores:
-                    chore()
-                self._work(user)
-            except Exception as error:  # noqa: BLE001  `wait` raises it, and the other users go on.
-                _log.warning("Extraction for %r failed: %s", user, error, exc_info=not isinstance(error, CmemError))
-                with self._changed:
-                    self._failures[user] = error
-            else:
-                with self._changed:
-                    self._failures.pop(user, None)
+            if not self._try(turn) and len(turn) > 1:
+                for user, chores in turn.items():
+                    self._try({user: chores})
 
-    def _next(self) -> tuple[str, list[Chore]] | None:
+    def _try(self, turn: dict[str, list[Chore]]) -> bool:
+        try:
+            for chores in turn.values():
+                while chores:
+                    chores[0]()
+                    del chores[0]
+            self._work(list(turn))
+        except Exception as error:  # noqa: BLE001  `wait` raises it, and the other users go on.
+            if len(turn) == 1:
+                self._fail(next(iter(turn)), error)
+            return False
         with self._changed:
-            for user in self._due or self._spare:
-                self._spare.discard(user)
-                return user, self._due.pop(user, [])
-            self._is_running = False
+            for user in turn:
+                self._failures.pop(user, None)
+        return True
+
+    def _fail(self, user: str, error: Exception) -> None:
+        _log.warning("Extraction for %r failed: %s", user, error, exc_info=not isinstance(error, CmemError))
+        with self._changed:
+            self._failures[user] = error
+
+    def _next(self) -> dict[str, list[Chore]]:
+        with self._changed:
+            # Spare work may be long, so it goes a user at a time, and a live user waits for one at most.
+            users = list(islice(self._due, self._users_a_pass) if self._due else islice(self._spare, 1))
+            self._spare.difference_update(users)
+            self._serving, self._is_running = len(users), bool(users)
             self._changed.notify_all()
-            return None
+            return {user: self._due.pop(user, []) for user in users}

@@ -5,7 +5,6 @@ from itertools import pairwise
 
 from cmem.extract.assertion import prose, why_not_asserted
 from cmem.extract.rules import Rules
-from cmem.extract.statements import worth
 from cmem.holdings import Holdings
 from cmem.records import Fact, Feedback, Message, Replacement, Vectors
 from cmem.text.encoder import Encoders
@@ -32,7 +31,7 @@ def unread_by_rules(
 
 def _may_state(message: Message, vectors: Vectors | None, encoders: Encoders | None) -> bool:
     encoded = read_sentences(vectors, encoders) if vectors and encoders else []
-    idle = {each.span for each in encoded if any(each.meaning) and worth(each.meaning) < _LEAST_WORTH}
+    idle = {each.span for each in encoded if any(each.meaning) and each.meaning.worth < _LEAST_WORTH}
     own = prose(message.content)
     said = (own[slice(*span)] for span in sentences(own) if span not in idle)
     return any(word_count(sentence) >= _FEWEST_WORDS and not why_not_asserted(sentence) for sentence in said)

@@ -15,7 +15,7 @@ from cmem.claude.report import Report, Usage
 from cmem.errors import EncoderError
 from cmem.extract.pipeline import ExtractReport
 from cmem.progress import Progress
-from cmem.records import Depth, Message, Summary
+from cmem.records import Depth, Summary
 from cmem.settings import ClaudeSettings
 from cmem.store import Store
 from cmem.store.pending import pending_sessions
@@ -42,13 +42,6 @@ class ModelPass:
             Reading(self._store, user, self._assignment, asker).preview(again)
         self._budget.usage.cached = asker.reused
         return self._budget.usage
-
-    def reopen(self, users: Collection[str] | None) -> None:
-        """Make pending again what this extractor, or a lesser one, has read."""
-        with self._store.write() as transaction:
-            for user in transaction.users() if users is None else users:
-                read = (m for m in transaction.select(Message, user) if m.extracted <= self._assignment.depth)
-                transaction.mark_extracted(read, Depth.PENDING)
 
     def run(self, client: anthropic.Anthropic, users: Collection[str] | None, progress: Progress) -> Report:
         asker = (Batching if self._batch else Direct)(self._budget, client, self._store)

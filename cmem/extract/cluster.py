@@ -13,6 +13,7 @@ from uuid import uuid4
 from cmem.errors import CmemError, InputError
 from cmem.extract.derive import Derived
 from cmem.extract.pipeline import Job
+from cmem.extras import needing
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 1
@@ -84,10 +85,8 @@ class Cluster:
 @contextmanager
 def connected(address: str, wait_seconds: float) -> Iterator[Cluster]:
     """The cluster whose scheduler is at `address`. It is given up once it has had no worker for `wait_seconds`."""
-    try:
+    with needing("cluster"):
         from distributed import Client
-    except ImportError as error:
-        raise ClusterError("--cluster needs Dask. From cmem's folder, run: pip install '.[cluster]'") from error
     if not address.strip():
         raise InputError("The cluster's address is empty. It looks like tcp://127.0.0.1:8786.")
     timeout = min(_CONNECT_SECONDS, max(wait_seconds, 1))

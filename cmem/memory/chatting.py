@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 DEFAULT_BUDGET = 8000
 
+_USERS_A_PASS = 64
+
 
 class Chatting(Curating, Ingesting, Extracting, Recalling):
     """Serving a live conversation. See docs/chat.md."""
@@ -108,13 +110,16 @@ class Chatting(Curating, Ingesting, Extracting, Recalling):
     def _background(self) -> "Background":
         from cmem.chat.background import Background
 
+        # A pass costs much the same for one user as for many. The model's does not, and a retry would be paid for.
+        fresh = Background(self._catch_up, _USERS_A_PASS if self.settings.extractor == "local" else 1)
         # Two threads may get here at once, and both must leave with the worker that `close` waits for.
-        worker: Background = vars(self).setdefault("_background", Background(self._catch_up))
+        worker: Background = vars(self).setdefault("_background", fresh)
         return worker
 
-    def _catch_up(self, user: str) -> None:
-        failures = self.extract(user).failures
-        self.warm(user)
+    def _catch_up(self, users: list[str]) -> None:
+        failures = self.extract(users).failures
+        for user in users:
+            self.warm(user)
         if failures:
             raise CmemError(" ".join(failures))
 

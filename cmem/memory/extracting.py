@@ -22,7 +22,7 @@ class Extracting(MemoryBase):
 
     def extract(
         self,
-        user: str | None = None,
+        user: str | list[str] | None = None,
         extractor: Extractor | None = None,
         *,
         again: bool = False,
@@ -32,40 +32,38 @@ class Extracting(MemoryBase):
         dry_run: bool = False,
         progress: Progress = unreported,
     ) -> "Report":
-        """Turn pending sessions into facts, summaries, profiles and vectors, for one user or all.
+        """Turn pending sessions into facts, summaries, profiles and vectors, for one user, several, or all.
 
         With `again`, what has been read is read once more, as new fields call for. What could not be done is in
         the report's `failures`, and stays pending. For the model, see docs/claude.md; for `cluster`, docs/cluster.md.
         """
         from cmem.claude.report import Report
-        from cmem.store.pending import reopen
 
-        users, depth = None if user is None else [user], _depth_of(extractor or self.settings.extractor)
+        users, depth = [user] if isinstance(user, str) else user, _depth_of(extractor or self.settings.extractor)
         model = self._model_pass(depth, model_summaries, batch)
         if dry_run:
             return self._waiting(users, depth, again, model.estimate(users, again) if model else None)
         if model is None:
-            if again:
-                with self._store.write() as transaction:
-                    reopen(transaction, users)
-            return Report().after(self._local_pass(users, depth, cluster, progress), rules_ran=True)
+            return Report().after(self._local_pass(users, depth, again, cluster, progress), rules_ran=True)
 
         from cmem.claude.client import connect
 
         with connect(self.settings.claude) as client:
-            if again:
-                model.reopen(users)
-            local = self._local_pass(users, depth, cluster, progress)
+            local = self._local_pass(users, depth, again, cluster, progress)
             return model.run(client, users, progress).after(local, rules_ran=depth < Depth.CLAUDE)
 
     def _local_pass(
-        self, users: list[str] | None, depth: Depth, address: str | None, progress: Progress
+        self, users: list[str] | None, depth: Depth, again: bool, address: str | None, progress: Progress
     ) -> "ExtractReport":
         from cmem.extract.cluster import connected
         from cmem.extract.derive import Tools
         from cmem.extract.pipeline import Extraction
+        from cmem.store.pending import reopen
 
         tools = Tools(self._encoders_in_use, self._rules if depth < Depth.CLAUDE else None)
+        if again:
+            with self._store.write() as transaction:
+                reopen(transaction, users, depth)
         if address is None:
             return Extraction(self._store, tools, progress).run(users)
         with connected(address, self.settings.wait_seconds) as cluster:

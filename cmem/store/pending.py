@@ -29,15 +29,16 @@ def users_to_encode(transaction: Transaction, users: Collection[str] | None, enc
     """Who has another encoder's vectors, or a fact that has neither a message nor vectors to be found by."""
     whose, parameters = matching() if users is None else matching(user=users)
     sql = f"""SELECT "user" FROM vectors WHERE {whose} AND NOT (encoder = ANY(?))
-        UNION SELECT "user" FROM facts m WHERE {whose} AND CAST(citations AS TEXT) = '[]' AND {_lacks_vectors("m.id")}"""
+        UNION SELECT "user" FROM facts m WHERE {whose} AND CAST(citations AS TEXT) = '[]'
+        AND {_lacks_vectors("m.id")}"""
     return {user for (user,) in transaction.connection.rows(sql, *[*parameters, list(encoders)] * 2)}
 
 
-def reopen(transaction: Transaction, users: Collection[str] | None) -> None:
-    """Make pending again what only the local extractor has read."""
+def reopen(transaction: Transaction, users: Collection[str] | None, depth: Depth) -> None:
+    """Make pending again what has been read to `depth`, or less deeply."""
     whose, parameters = matching() if users is None else matching(user=users)
-    sql = f"UPDATE messages SET extracted = ? WHERE {whose} AND extracted = ?"
-    transaction.connection.execute(sql, int(Depth.PENDING), *parameters, int(Depth.LOCAL))
+    sql = f"UPDATE messages SET extracted = ? WHERE {whose} AND extracted BETWEEN ? AND ?"
+    transaction.connection.execute(sql, int(Depth.PENDING), *parameters, int(Depth.LOCAL), int(depth))
 
 
 def _lacks_vectors(key: str) -> str:

@@ -10,15 +10,16 @@ class Work:
     """Serves nobody until it is let go."""
 
     def __init__(self):
-        self.served, self.failing = [], {}
+        self.served, self.passes, self.failing = [], [], {}
         self.started, self.go = threading.Event(), threading.Event()
 
-    def __call__(self, user):
+    def __call__(self, users):
         self.started.set()
         assert self.go.wait(60)
-        self.served.append(user)
-        if user in self.failing:
-            raise self.failing.pop(user)
+        self.served += users
+        self.passes.append(users)
+        for user in self.failing.keys() & users:
+            raise self.failing.pop(user) if users == [user] else self.failing[user]
 
 
 @pytest.fixture
@@ -41,6 +42,20 @@ def test_a_waiting_user_is_served_once_and_one_being_served_is_served_again(work
     work.go.set()
     busy.wait()
     assert work.served == ["first", "chore of a", "chore of a", "a", "chore of first", "first"]
+
+
+def test_waiting_users_share_a_pass_and_a_failure_in_it_is_one_users_alone(work):
+    background, done = Background(work, users_a_pass=2), []
+    background.ask("first")
+    assert work.started.wait(60)
+    for user in "abcd":
+        background.ask(user, [lambda user=user: done.append(user)])
+    work.failing["c"] = StoreError("damaged")
+    work.go.set()
+    with pytest.raises(BackgroundError, match="of 'c' are stored"):
+        background.wait()
+    assert work.passes == [["first"], ["a", "b"], ["c", "d"], ["c"], ["d"]]
+    assert done == list("abcd")
 
 
 def test_spare_work_comes_last(work, busy):

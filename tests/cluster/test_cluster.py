@@ -12,6 +12,7 @@ from importlib import import_module
 import pytest
 
 from cmem import Memory, Settings
+from cmem.errors import CmemError
 from cmem.extract import pipeline
 from cmem.extract.cluster import ClusterError, connected
 from cmem.extract.derive import Derived
@@ -142,5 +143,5 @@ def test_an_address_that_does_not_answer_is_a_clear_error(tmp_path, address):
 
 def test_without_dask_the_error_names_the_extra(cluster, memory, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ClusterError, match=r"\[cluster\]"):
+    with pytest.raises(CmemError, match=r"\[cluster\]"):
         memory.extract(cluster=cluster.scheduler_address)

@@ -126,7 +126,7 @@ def test_finding_what_is_pending(store):
         assert pending_sessions(transaction, None, Depth.LOCAL) == [PendingSession("u1", "s2", 1)]
         assert len(pending_sessions(transaction, ["u1"], Depth.LOCAL, ["encoder"])) == 2
         assert users_to_encode(transaction, None, ["encoder"]) == {"u2"}
-        reopen(transaction, ["u1"])
+        reopen(transaction, ["u1"], Depth.LOCAL)
         assert len(pending_sessions(transaction, None, Depth.LOCAL)) == 2
 
 
