@@ -1,5 +1,6 @@
 """Message Batches: half the price, within a day. A reply without a body marks each request still in one."""
 
+from collections.abc import Collection
 from time import sleep
 
 import anthropic
@@ -9,7 +10,7 @@ from cmem.claude.asking import Asker, Question
 from cmem.claude.budget import BATCH_RATE, Budget
 from cmem.claude.client import ForeignServerError, ModelError, explained
 from cmem.claude.prompts import Request
-from cmem.records import Message, Reply, content_id
+from cmem.records import Erasure, Message, Reply, content_id
 from cmem.store import Store
 
 # Far below the API's limits of 100,000 requests and 256 MB.
@@ -24,6 +25,7 @@ class Batching(Asker):
         super().__init__(budget)
         self._client, self._store = client, store
         self._gathered: list[tuple[Question, Request]] = []
+        self._erasures: dict[str, int] = {}
         self._most_cost = 0.0
         self._is_full = False
 
@@ -35,21 +37,30 @@ class Batching(Asker):
         self._is_full = len(self._gathered) >= _MOST_REQUESTS or not self.budget.allows(self._most_cost)
         if not self._is_full:
             self._gathered.append((question, request))
+            if question.about.user not in self._erasures:
+                self._erasures |= self._count_erasures({question.about.user})
 
     def send(self) -> bool:
         """Send what was gathered, and say whether there was any. It waits its turn behind an earlier run's batch."""
-        gathered, was_full = self._gathered, self._is_full
-        self._gathered, self._most_cost, self._is_full = [], 0.0, False
+        gathered, erasures, was_full = self._gathered, self._erasures, self._is_full
+        self._gathered, self._erasures, self._most_cost, self._is_full = [], {}, 0.0, False
         if gathered and not self.awaited:
-            self._asked.update((question.about.user, question.id) for question, _ in gathered)
-            with self._store.claim({question.about.user for question, _ in gathered}):
-                self._create(self._still_open(gathered))
+            with self._store.claim(erasures):
+                # A request made before an erasure may show what was erased. The next round makes it again.
+                now = self._count_erasures(erasures)
+                clean = [(q, request) for q, request in gathered if now[q.about.user] == erasures[q.about.user]]
+                self._asked.update((question.about.user, question.id) for question, _ in clean)
+                self._create(self._still_open(clean))
         elif was_full and not self.awaited:
             raise self.budget.exhausted()
         return bool(gathered)
 
+    def _count_erasures(self, users: Collection[str]) -> dict[str, int]:
+        with self._store.read() as transaction:
+            return {user: transaction.count(Erasure, user, reason="forgotten") for user in users}
+
     def _still_open(self, gathered: list[tuple[Question, Request]]) -> list[tuple[Question, Request]]:
-        """Less what another run has asked meanwhile, and what has been forgotten."""
+        """Less what another run has asked meanwhile, and what has been dropped for its age."""
         users = {question.about.user for question, _ in gathered}
         with self._store.read() as transaction:
             replies = transaction.select(Reply, users, id=[question.id for question, _ in gathered])

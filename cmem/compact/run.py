@@ -9,17 +9,17 @@ from cmem.compact.plan import Plan, Policy, plan
 from cmem.compact.report import CompactReport
 from cmem.compact.summaries import outgrown, refreshed
 from cmem.curate.reading import WITHOUT_VECTORS
+from cmem.erase.run import finish_scrub
 from cmem.errors import EncoderError
 from cmem.holdings import Holdings, load_holdings
 from cmem.progress import Progress
-from cmem.records import Depth, Message, Record, Summary, Vectors, identity
-from cmem.store import Store
+from cmem.records import Depth, Message, Record, Reply, Summary, Vectors, identity
+from cmem.store import Store, Transaction, chores
 from cmem.store.pending import pending_sessions
 from cmem.store.sizes import in_groups, user_sizes
 from cmem.text.encoder import Encoders
 from cmem.text.meaning import read_sentences
 from cmem.text.vectors import encode_records
-from cmem.transfer import chores
 
 T = TypeVar("T")
 
@@ -54,11 +54,10 @@ class Compaction:
         """A scrub rewrites the whole store, so tidying one user is no reason for it. Deleted text always is."""
         with self._store.read() as transaction:
             users = transaction.users() if user is None else [user]
-        owing = chores.owed(self._store, chores.SCRUB, users)
-        if owing or (self._report.changes and user is None):
+        if owing := chores.owed(self._store, chores.SCRUB, users):
+            finish_scrub(self._store, owing)
+        elif self._report.changes and user is None:
             self._store.scrub()
-        if owing:
-            chores.tick_off(self._store, chores.SCRUB, owing)
 
     def _plans(self, users: list[str]) -> list[Plan]:
         pending: defaultdict[str, set[str]] = defaultdict(set)
@@ -120,6 +119,7 @@ class Compaction:
         for batch in filter(None, [facts, *_batches(messages)]):
             with self._store.write() as transaction:
                 transaction.remove([*batch, *map(_vectors_of, batch)])
+                transaction.remove(_replies_about(batch, transaction))
                 transaction.insert(filter(None, (erasures.get((record.user, identity(record))) for record in batch)))
                 chores.note(transaction, chores.SCRUB, {record.user for record in batch})
 
@@ -130,6 +130,13 @@ class Compaction:
             self._report.kept_pending += each.overdue.pending
             for change in each.changes:
                 self._report.note(change)
+
+
+def _replies_about(records: list[Record], transaction: Transaction) -> list[Reply]:
+    """The model's cached replies quote their session's messages, and are of no use without them."""
+    sessions = {(record.user, record.session) for record in records if isinstance(record, Message)}
+    replies = transaction.select(Reply, {user for user, _ in sessions}, session={name for _, name in sessions})
+    return [reply for reply in replies if (reply.user, reply.session) in sessions]
 
 
 def _vectors_of(record: Record) -> Vectors:

@@ -31,14 +31,14 @@ def closure(records: Iterable[Record], ids: Collection[str]) -> list[Record]:
     held = [record for record in records if not isinstance(record, Erasure | Receipt)]
     gone = set(ids)
     messages = [record for record in held if isinstance(record, Message) and record.key in gone]
-    sessions = {message.session for message in messages}
     gone |= _summaries_over(messages, [record for record in held if isinstance(record, Summary)])
     while found := {identity(r) for r in held if identity(r) not in gone and not gone.isdisjoint(sources(r))}:
         gone |= found
     erased = [record for record in held if identity(record) in gone]
-    # The model is shown the user's facts along with each session, so any of its replies may repeat one.
-    is_said = any(isinstance(record, Message | Fact) for record in erased)
-    replies = [r for r in held if isinstance(r, Reply) and r.id not in gone and (r.body or r.session in sessions)]
+    # The model is shown the user's facts along with each session, so any of its replies may repeat one, even a reply
+    # that a batch has yet to bring.
+    is_said = any(isinstance(record, Message | Fact | Summary) for record in erased)
+    replies = [r for r in held if isinstance(r, Reply) and r.id not in gone]
     return [*erased, *replies] if is_said else erased
 
 

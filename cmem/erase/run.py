@@ -16,11 +16,10 @@ from cmem.erase.report import Entry, ForgetReport
 from cmem.errors import EncoderError, InputError, StoreError
 from cmem.holdings import Holdings
 from cmem.records import Erasure, Fact, Message, Receipt, Record, Summary, Vectors, identity
-from cmem.store import Store
+from cmem.store import Store, chores
 from cmem.store.schema import TABLES
 from cmem.text.encoder import Encoders
 from cmem.text.vectors import encode_records
-from cmem.transfer import chores
 
 
 @dataclass
@@ -49,8 +48,8 @@ class Forgetting:
                 self._describe(plan, report)
                 if not dry_run:
                     self._commit(plan, moment)
-            if not dry_run:
-                finish_scrub(store, [user])
+        if not dry_run:
+            finish_scrub(store, [user])
         return report
 
     def _plan(self, *, may_be_gone: bool) -> _Plan | None:
@@ -114,8 +113,12 @@ class Forgetting:
 
 
 def finish_scrub(store: Store, users: Collection[str]) -> None:
-    """Scrub the store if an erasure of these users' has yet to. Each notes that debt as it deletes."""
-    if owing := chores.owed(store, chores.SCRUB, users):
+    """Scrub the store if an erasure of these users' has yet to. Each notes that debt as it deletes. Hold no claim."""
+    owing = chores.owed(store, chores.SCRUB, users)
+    if not owing:
+        return
+    # Without the claim, an erasure could commit just after this scrub, and have its debt ticked off unpaid.
+    with store.claim(owing):
         try:
             store.scrub()
         except StoreError as error:

@@ -12,15 +12,13 @@ from cmem.health.checks import Examination, Finding
 from cmem.health.report import DoctorReport, Problem
 from cmem.progress import Progress
 from cmem.records import Message, Record, Vectors
-from cmem.store import Store, counts
+from cmem.store import Store, chores, counts
 from cmem.store.duck import files_of
 from cmem.store.schema import TABLES
-from cmem.store.sizes import user_sizes
+from cmem.store.sizes import in_groups, user_sizes
 from cmem.text.encoder import Encoders, Model
-from cmem.text.encoder.preparation import _cache_folder
+from cmem.text.encoder.preparation import is_prepared
 from cmem.text.vectors import encode_records
-from cmem.transfer import chores
-from cmem.transfer.grouping import in_groups
 
 _OTHERS = 0o077
 
@@ -74,7 +72,7 @@ class Doctor:
             self._encoders = None
             return
         for model in models:
-            self._report.encoders[model.id] = is_present = _is_on_disk(model)
+            self._report.encoders[model.id] = is_present = model.folder is not None or is_prepared(model)
             if is_present or model.id in in_use:
                 self._check_encoder(model, is_present)
 
@@ -123,7 +121,3 @@ class Doctor:
                 finish_scrub(self._store, owing)
             what = "Erased text has yet to be removed from the disk"
             self._report.problems.append(Problem(check="erasures", what=what, repaired=self._repair))
-
-
-def _is_on_disk(model: Model) -> bool:
-    return model.folder is not None or (_cache_folder() / model.id).is_dir()

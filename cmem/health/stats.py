@@ -23,8 +23,8 @@ from cmem.records import (
 from cmem.store import Store, Transaction, counts
 from cmem.store.duck import files_of
 from cmem.store.pending import PendingSession, pending_sessions
+from cmem.store.sizes import in_groups
 from cmem.text.encoder import Encoders
-from cmem.transfer.grouping import in_groups
 
 _FIELD = "field."
 

@@ -10,9 +10,9 @@ from cmem.erase.derived import sources
 from cmem.errors import InputError
 from cmem.records import Erasure, Fact, Message, Record, Vectors, identity
 from cmem.store import Transaction, transit
+from cmem.store.sizes import in_groups
 from cmem.store.transit import Key
 from cmem.transfer.format import KINDS, key_of, type_name
-from cmem.transfer.grouping import in_groups
 from cmem.transfer.parcel import Parcel
 
 _ERASABLE = [kind for kind in KINDS if kind not in (Erasure, Vectors)]

@@ -13,15 +13,13 @@ from cmem.extract.rules import Rules
 from cmem.extract.settle import settle
 from cmem.progress import Progress, unreported
 from cmem.records import Record
-from cmem.store import Store, Transaction
-from cmem.store.sizes import user_sizes
+from cmem.store import Store, Transaction, chores
+from cmem.store.sizes import in_groups, user_sizes
 from cmem.store.transit import Key
 from cmem.text.encoder import Encoders, Model
-from cmem.transfer import chores
 from cmem.transfer.checks import check_user
 from cmem.transfer.erasures import Erasures, Losses
 from cmem.transfer.format import key_of
-from cmem.transfer.grouping import in_groups
 from cmem.transfer.merge import Merge, shared_users
 from cmem.transfer.outdated import LEDGER_KINDS, outdated
 from cmem.transfer.parcel import Parcel

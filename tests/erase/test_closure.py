@@ -21,13 +21,13 @@ DERIVED = [
     Mark(user="u1", id="merge", target=GOATS.id, state="merged", merged_into=BEES.id),
     Rejection(user="u1", id="rejection", message=GONE.key, extractor="local", reason="question"),
     Reply(user="u1", id="reply", session="s2", model="m", body="{}"),
+    Reply(user="u1", id="awaited", session="s2", model="m", batch="b"),
 ]
 APART = [
     BESIDE,
     LATER,
     GOATS,
     replace(session_summary([LATER], [Point("topic", "Goats", (LATER.cite(),))], "local"), subject=GONE.session),
-    Reply(user="u1", id="awaited", session="s2", model="m", batch="b"),
     Erasure(user="u1", id=GONE.key, reason="forgotten", time=START),
 ]
 
@@ -39,6 +39,11 @@ def test_all_that_derives_from_a_message_goes_in_whatever_order_it_comes():
 
 def test_what_quotes_an_absent_message_goes():
     assert closure([BEES, GOATS], [GONE.key]) == [BEES]
+
+
+def test_replies_go_with_a_summary_that_is_all_that_remains_of_a_session():
+    reply = Reply(user="u1", id="reply", session=GONE.session, model="m", body="{}")
+    assert closure([REWORDED, reply], [BESIDE.key]) == [REWORDED, reply]
 
 
 def test_ids_that_name_nothing_take_nothing():

@@ -1,15 +1,18 @@
 import json
+from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import timedelta
+from threading import Event
 
 import pytest
 
 from benchmarks.crashes import bytes_under
 from cmem import Memory, Settings
+from cmem.erase.run import Forgetting
 from cmem.errors import InputError, StoreError
 from cmem.records import Erasure, Replacement, Reply
+from cmem.store import chores
 from cmem.store.duck import DuckStore
 from cmem.store.schema import TABLES
-from tests.postgres import db, postgres_url  # noqa: F401
 from tests.support import START, chat, cited
 
 LIFE = chat(
@@ -69,7 +72,7 @@ def test_a_user_with_250_facts_leaves_nothing_and_others_are_unchanged(memory, t
     assert not on_disk("Zanzibar", tmp_path)
 
 
-def test_either_database_forgets(db):  # noqa: F811
+def test_either_database_forgets(db):
     with Memory(db) as memory:
         fill(memory)
         memory.forget("u1", entity="Alice")
@@ -209,6 +212,26 @@ def test_cached_replies_go_since_any_may_repeat_a_fact(memory, tmp_path):
         transaction.insert([Reply(user="u1", id="r1", session="s4", model="m", body='{"replaces": "Quixborough"}')])
     assert memory.forget("u1", session="s2").counts["replies"] == 1
     assert not on_disk("Quixborough", tmp_path)
+
+
+def test_an_erasure_just_after_another_commands_scrub_gets_its_own(memory, tmp_path, monkeypatch):
+    fill(memory)
+    tick_off, commit, erasures = chores.tick_off, Forgetting._commit, []
+    compacted = Event()
+
+    def erase_first(*arguments):
+        monkeypatch.setattr(chores, "tick_off", tick_off)
+        erasures.append(threads.submit(memory.forget, "u1", session="s4"))
+        wait(erasures, timeout=1)
+        tick_off(*arguments)
+        compacted.set()
+
+    monkeypatch.setattr(chores, "tick_off", erase_first)
+    monkeypatch.setattr(Forgetting, "_commit", lambda *arguments: (commit(*arguments), compacted.wait(60)))
+    with ThreadPoolExecutor() as threads:
+        memory.compact("u1", retain_days=2)
+    assert erasures[0].result().counts["messages"] == 4
+    assert not on_disk("Alice", tmp_path)
 
 
 def test_a_dry_run_changes_nothing_and_foretells_the_real_one(memory):

@@ -1,4 +1,4 @@
-"""Work that an import owes once it has committed. It is noted in the same transaction, so no crash can lose it.
+"""Work that a command owes once it has committed. It is noted in the same transaction, so no crash can lose it.
 
 The notes are receipts, since those are a store's own and never exported.
 """
@@ -6,10 +6,11 @@ The notes are receipts, since those are a store's own and never exported.
 from collections.abc import Collection
 
 from cmem.records import Receipt
-from cmem.store import Store, Transaction
+from cmem.store.base import Store
+from cmem.store.transaction import Transaction
 
-SETTLE = "import owes: settle"
-SCRUB = "import owes: scrub"
+SETTLE = "owed: settle"
+SCRUB = "owed: scrub"
 
 
 def note(transaction: Transaction, chore: str, users: Collection[str]) -> None:
