@@ -51,9 +51,9 @@ class Scorer:
     def score(self, signals: Mapping[str, Floats], intent: Mapping[str, float]) -> Floats:
         """One score for each position of the signals' arrays. Those of a yes-or-no model are log odds."""
         table = self._table(signals)
-        scores = table @ self._linear(intent) + self.weights.bias
+        scores: Floats = np.einsum("ij,j", table, self._linear(intent)) + self.weights.bias
         if len(self.from_units):
-            scores += np.maximum(table @ self.into_units + self.unit_biases, 0) @ self.from_units
+            scores += np.maximum(products(table, self.into_units.T) + self.unit_biases, 0) @ self.from_units
         return scores
 
     def shares(self, signals: Mapping[str, Floats], intent: Mapping[str, float], row: int) -> dict[str, float]:
@@ -73,6 +73,11 @@ class Scorer:
 @cache
 def scorer(name: str) -> Scorer:
     return Scorer.of(msgspec.json.decode((WEIGHTS / f"{name}.json").read_bytes(), type=Weights))
+
+
+def products(rows: np.ndarray, others: np.ndarray) -> Floats:
+    """`rows @ others.T` on one thread. For so small a product, BLAS's threads spend longer waiting than working."""
+    return np.asarray(np.vecdot(np.ascontiguousarray(rows)[:, None], np.ascontiguousarray(others)), float)
 
 
 def probability(log_odds: float) -> float:

@@ -1,12 +1,12 @@
 """Fitting a `cmem.scorer.Scorer` by gradient descent."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from cmem.scorer import Weights
 
-BATCH, STEPS, LEARNING_RATE = 64, 900, 0.02
+BATCH, LEARNING_RATE = 64, 0.02
 
 
 @dataclass
@@ -28,7 +28,9 @@ class Shape:
     penalty: float = 1e-3
     unit_penalty: float = 2e-3
     intent_penalty: float | None = None
-    omit: tuple = field(default_factory=tuple)
+    steps: int = 900
+    omit: tuple = ()
+    """Signals whose names hold any of these are left out."""
 
 
 def ranking_gradient(scores, labels, care):
@@ -48,8 +50,8 @@ def binary_gradient(scores, labels, care):
 def fit(examples, gradient_of, shape, seed=0):
     """Adam over batches in which every source has a say, however few cases it has."""
     random = np.random.default_rng(seed)
-    names = [name for name in examples[0].signals if name not in shape.omit]
-    intents = [name for name in examples[0].intent if shape.intent_penalty and name not in shape.omit]
+    names = [name for name in examples[0].signals if not any(part in name for part in shape.omit)]
+    intents = [*examples[0].intent] if shape.intent_penalty else []
     rows, labels, care = _padded(examples, names)
     asked = np.array([[example.intent[name] for name in intents] for example in examples], np.float32)
     _, source, counts = np.unique([example.source for example in examples], return_inverse=True, return_counts=True)
@@ -67,7 +69,7 @@ def fit(examples, gradient_of, shape, seed=0):
     pull = {"plain": shape.penalty, "by_intent": shape.intent_penalty or 0, "into": shape.unit_penalty}
     pull["out"] = shape.unit_penalty
     mean, square = ({name: np.zeros_like(value) for name, value in model.items()} for _ in range(2))
-    for step in range(1, STEPS + 1):
+    for step in range(1, shape.steps + 1):
         batch = random.choice(len(examples), BATCH, p=chance)
         gradients = _gradients(model, rows[batch], asked[batch], labels[batch], care[batch], gradient_of)
         for name, gradient in gradients.items():
@@ -75,7 +77,7 @@ def fit(examples, gradient_of, shape, seed=0):
             mean[name] += 0.1 * (pulled - mean[name])
             square[name] += 0.01 * (pulled**2 - square[name])
             move = mean[name] / (1 - 0.9**step) / (np.sqrt(square[name] / (1 - 0.99**step)) + 1e-8)
-            model[name] -= LEARNING_RATE * (1 - step / STEPS) * move
+            model[name] -= LEARNING_RATE * (1 - step / shape.steps) * move
     return _as_weights(model, names, intents)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 DATA = Path(__file__).with_name("data")
 KINDS = ("preference", "fact", "event", "task", "project")
-HEADS = (*KINDS, "change", "decision", "request", "enquiry", "aside")
+HEADS = (*KINDS, "change", "decision", "request", "enquiry", "aside", "worth")
 
 
 def rows(table, languages, *, spared=False):
@@ -25,18 +25,19 @@ def labelled(languages, *, spared=False):
     asking = dict.fromkeys(HEADS, 0)
     stating = {"request": 0, "enquiry": 0, "aside": 0}
     for statement, *requests in rows("needs", languages, spared=spared):
-        labels[statement] = {**stating, "preference": 1}
+        labels[statement] = {**stating, "preference": 1, "worth": 1}
         labels.update(dict.fromkeys(requests, {**asking, "request": 1}))
     for message, question, _ in rows("recalls", languages, spared=spared):
         labels[message], labels[question] = stating, {**asking, "enquiry": 1}
     for old, new, _, question in rows("changes", languages, spared=spared):
-        labels[old], labels[new] = {**stating, "change": 0}, {**stating, "change": 1}
+        labels[old], labels[new] = {**stating, "change": 0, "worth": 1}, {**stating, "change": 1}
         labels[question] = {**asking, "enquiry": 1}
     for (aside,) in rows("asides", languages, spared=spared):
         labels[aside] = {**asking, "aside": 1}
     for names, sentence in rows("sentences", languages, spared=spared):
         given = names.split(",")
         labels[sentence] = {head: int(head in given) for head in (*KINDS, "change", "decision")}
+        labels[sentence]["worth"] = int("none" not in given)
         if "none" not in given:
             labels[sentence] |= stating
     return labels

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 import numpy as np
-from examples import HEADS, labelled
 from scipy.optimize import minimize
 from scipy.special import expit
 
 from cmem.text import encoder
 from cmem.text.meaning import Meaning
+from examples import HEADS, labelled
 
 FITTED = Path(encoder.__file__).with_name("fitted")
 

@@ -3,11 +3,10 @@
 import gzip
 import json
 import random
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-
-from examples import DATA, rows
 
 from cmem import Memory
 from cmem.memory.base import aware
@@ -16,19 +15,25 @@ from cmem.recall.indexes import Indexes
 from cmem.recall.query import Query, read_query
 from cmem.store import open_store
 from cmem.text.encoder import Encoders
-from cmem.text.language import language_of
+from cmem.text.language import HAN, language_of
+from cmem.text.terms import terms
+from examples import DATA, rows
 
 EVALSETS = Path(__file__).parents[2] / "evalsets"
 ENCODERS = Encoders()
-TINY_HISTORIES = 60
+TINY_HISTORIES = 120
+DRILLS, OFF_TOPIC, PHRASES = "drills", "off-topic", "phrases"
 
 
 @dataclass
 class Question:
-    """`evidence` and `stale` are document numbers. With no evidence, the right answer is silence."""
+    """`evidence` and `stale` are document numbers. With no evidence, the right answer is silence.
+
+    `source` is where the case came from, and `asked_of` where its history did.
+    """
 
     source: str
-    history: str
+    asked_of: str
     case: dict
     index: Index
     query: Query
@@ -46,6 +51,7 @@ def sources(suites):
         usable = [h for h in everyday if h["language"] == language and h.get("split") != "held-out"]
         found[f"chats-{language}"] = usable
         found[f"tiny-{language}"] = list(_tiny_histories(language))
+    found[DRILLS] = list(_drills())
     return found
 
 
@@ -61,16 +67,37 @@ def indexed(found, store_path):
 
 
 def questions(histories):
-    """Every case, and for each history a few general questions that call for silence."""
+    """Every case, and for each history some that need no labels: searches for a phrase, and questions off its topics."""
     choose = random.Random(0)
+    strangers = {
+        language: ([row[0] for row in rows("asides", [language])], [row[1] for row in _spared_recalls(language)])
+        for language in ("en", "zh")
+    }
     for source, history, index in histories:
         numbers = {getattr(document, "id", None): number for number, document in enumerate(index.documents)}
-        asides = rows("asides", [language_of(history["cases"][0]["query"])])
-        probes = [{"query": aside, "evidence": []} for (aside,) in choose.sample(asides, 2)]
-        for case in history["cases"] + probes:
+        asides, enquiries = strangers[language_of(history["cases"][0]["query"])]
+        probes = choose.sample(asides, 2) + choose.sample(enquiries, 8 if source.startswith("chats") else 0)
+        made_up = [(OFF_TOPIC, {"query": probe, "evidence": []}) for probe in probes]
+        made_up += [(PHRASES, case) for case in _phrase_searches(history["messages"], choose)]
+        for origin, case in [(source, case) for case in history["cases"]] + made_up * (source != DRILLS):
             query = read_query(case["query"], [], asked_at(case), index, ENCODERS)
             evidence, stale = ([numbers[key] for key in case.get(label, ())] for label in ("evidence", "stale"))
-            yield Question(source, history["id"], case, index, query, evidence, stale)
+            yield Question(origin, source, case, index, query, evidence, stale)
+
+
+def _phrase_searches(messages, choose):
+    """A few words that only one message has. Labelled sets ask only questions, but people also just search."""
+    for message in choose.sample(messages, min(len(messages), 2)):
+        pattern = rf"[{HAN}]{{2,{choose.randint(2, 5)}}}|[A-Za-z]{{4,}}(?: [A-Za-z]{{4,}}){{0,{choose.randint(0, 1)}}}"
+        phrase = choose.choice(re.findall(pattern, message["content"]) or [""])
+        if terms(phrase) and sum(phrase.lower() in other["content"].lower() for other in messages) == 1:
+            yield {"query": phrase, "evidence": [message["id"]]}
+
+
+def _spared_recalls(language):
+    """These messages have no speaker's name, so a question that asks after someone by name has no answer in them."""
+    recalls = rows("recalls", [language], spared=True)
+    return [row for row in recalls if all(name in row[0] for name in re.findall(r" [A-Z][a-z]+", row[1]))]
 
 
 def asked_at(case):
@@ -85,7 +112,8 @@ def _read(path):
 def _tiny_histories(language):
     """New users, who have said only a few things. The lines are those spared from tuning the encoders."""
     choose = random.Random(language)
-    recalls, needs, changes = (rows(table, [language], spared=True) for table in ("recalls", "needs", "changes"))
+    recalls = _spared_recalls(language)
+    needs, changes = (rows(table, [language], spared=True) for table in ("needs", "changes"))
     for number in range(TINY_HISTORIES):
         told, cases = [], []
         most = choose.choice([1, 1, 2, 4])
@@ -97,19 +125,31 @@ def _tiny_histories(language):
             cases.append((request, statement, None))
         choose.shuffle(told)
         for old, new, sibling, question in choose.sample(changes, most):
-            later = choose.choice([[new], [new], [new, sibling], [sibling, new], [sibling]])
+            later = choose.choice([[new], [new], [new, sibling], [sibling, new], [sibling], [sibling], []])
             told = [old, *told, *later]
             cases.append((question, new, old) if new in later else (question, old, None))
         unasked = [choose.choice(recalls)[1], choose.choice(needs)[1]]
         cases += [(query, None, None) for query in unasked if query not in [case[0] for case in cases]]
-        yield {
-            "id": f"tiny-{language}-{number}",
-            "messages": [
-                {"session": text, "id": text, "role": "user", "time": f"2026-03-{day:02}T09:00:00", "content": text}
-                for day, text in enumerate(told, 1)
-            ],
-            "cases": [
-                {"query": query, "evidence": [*filter(None, [answer])], "stale": [*filter(None, [stale])]}
-                for query, answer, stale in cases
-            ],
-        }
+        yield _history(f"tiny-{language}-{number}", told, cases)
+
+
+def _drills():
+    """A change, or a near miss of one, as a history of its own. The encoders have seen these, so only links use them."""
+    for number, (old, new, sibling, question) in enumerate(rows("changes", ["en", "zh"])):
+        later, case = (sibling, (question, old, None)) if number % 2 else (new, (question, new, old))
+        yield _history(f"drill-{number}", [old, later], [case])
+
+
+def _history(name, told, cases):
+    """One message a day, each its own id. A case is a query, its answer and what that outdates."""
+    return {
+        "id": name,
+        "messages": [
+            {"session": text, "id": text, "role": "user", "time": f"2026-03-{day:02}T09:00:00", "content": text}
+            for day, text in enumerate(told, 1)
+        ],
+        "cases": [
+            {"query": query, "evidence": [*filter(None, [answer])], "stale": [*filter(None, [stale])]}
+            for query, answer, stale in cases
+        ],
+    }

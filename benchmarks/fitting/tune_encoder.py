@@ -9,9 +9,10 @@ import sys
 
 import numpy as np
 import torch
-from examples import HEADS, labelled, rows
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer
+
+from examples import HEADS, labelled, rows
 
 MODELS = {
     "en": ("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", ["en"]),

@@ -45,9 +45,13 @@ class Extraction:
     ) -> None:
         self._store, self._tools, self._progress = store, tools, progress
         self._runner, self._jobs_a_claim = runner, jobs_a_claim
-        self._encoder_ids = [model.id for model in tools.encoders.models] if tools.encoders else []
         self._report = ExtractReport()
         self._total = 0
+        try:
+            self._encoder_ids = [model.id for model in tools.encoders.models] if tools.encoders else []
+        except EncoderError as error:
+            self._tools, self._encoder_ids = Tools(None, tools.rules), []
+            self._note([f"{error} Until then, recall searches by words alone."])
 
     def run(self, users: Collection[str] | None) -> ExtractReport:
         with self._store.read() as transaction:

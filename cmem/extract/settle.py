@@ -1,9 +1,9 @@
 """The conclusions that rest on all of a user's records, drawn again whenever those change."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 
 from cmem.holdings import Holdings, load_holdings
-from cmem.reconcile.change import find_replacements
+from cmem.reconcile.change import relinked
 from cmem.reconcile.profile import derive_profile
 from cmem.records import Depth, Fact, Message, ProfileVersion, Record, Replacement, Summary, Vectors
 from cmem.store import Store
@@ -26,10 +26,10 @@ def settle(
     """
     with store.read() as transaction:
         everyone = load_holdings(transaction, users)
-    conclusions = [record for holdings in everyone for record in _conclusions(holdings, encoders)]
+    conclusions = [_conclude(holdings, encoders) for holdings in everyone]
     with store.write() as transaction:
-        transaction.remove(record for record in conclusions if isinstance(record, Summary))
-        transaction.insert(conclusions)
+        transaction.remove(record for removed, _ in conclusions for record in removed)
+        transaction.insert(record for _, added in conclusions for record in added)
         transaction.mark_extracted(finished, depth)
 
 
@@ -48,14 +48,18 @@ def encode_standalone(store: Store, user: str, encoders: Encoders) -> int:
     return len(fresh)
 
 
-def _conclusions(holdings: Holdings, encoders: Encoders | None) -> Iterator[Record]:
+def _conclude(holdings: Holdings, encoders: Encoders | None) -> tuple[list[Record], list[Record]]:
+    """The records to remove, and those to add."""
     known = holdings.of(Replacement)
-    links = (
-        {link.id: link for link in find_replacements(holdings, encoders) if link.id not in known} if encoders else {}
+    links = {link.id: link for link in relinked(holdings, encoders)} if encoders else known
+    rechained = rechain(holdings.of(Summary).values())
+    added: list[Record] = [*(links[key] for key in links.keys() - known.keys()), *rechained]
+    linked = (
+        holdings
+        if links.keys() == known.keys()
+        else Holdings(holdings.user, {**holdings.tables, Replacement: {**links}})
     )
-    yield from links.values()
-    yield from rechain(holdings.of(Summary).values())
-    linked = Holdings(holdings.user, {**holdings.tables, Replacement: {**known, **links}})
     profile = derive_profile(holdings.user, linked.ledger, holdings.active)
     if profile and profile.id not in holdings.of(ProfileVersion):
-        yield profile
+        added.append(profile)
+    return [*(known[key] for key in known.keys() - links.keys()), *rechained], added

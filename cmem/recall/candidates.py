@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from cmem.recall import cues
 from cmem.recall.index import Index
-from cmem.recall.lexicon import Integers
+from cmem.recall.lexicon import SINGLE_CHARACTERS, Integers, term_ids
 from cmem.recall.query import Query
 from cmem.recall.survey import Survey, nearness
 from cmem.records import Message
-from cmem.scorer import Floats, Signals
+from cmem.scorer import Floats, Signals, products
+from cmem.text import cues
 from cmem.text.dates import find_dates, has_time_word
 from cmem.text.meaning import Meaning
 from cmem.text.numbers import find_numbers
@@ -48,8 +48,7 @@ def examine(index: Index, query: Query, first: Survey, numbers: Integers, scores
         **{f"is_{name}": values for name, values in zip(Meaning._fields, meaning.T, strict=True)},
         **traits,
         **_second_hop(index, numbers, scores, likeness, shared),
-        **_stated(index, query, numbers),
-        "first_look": (scores - scores[0]) / 3,
+        **_stated(index, query, first, numbers),
         "cosine": first.cosine[numbers] * 3,
         "meaning_behind_best": first.signals["meaning"][numbers] - first.signals["meaning"][numbers].max(),
         "coverage": first.coverage[numbers] * 2,
@@ -76,7 +75,7 @@ def _nearest_sentences(index: Index, first: Survey, numbers: Integers) -> tuple[
             reach = np.minimum(starts[:, None] + np.arange((ends - starts).max()), ends[:, None] - 1)
             sentence[here] = cosines[reach].argmax(axis=1)
             rows = space.rows[starts + sentence[here]]
-            likeness[np.ix_(here, here)] = rows @ rows.T
+            likeness[np.ix_(here, here)] = products(rows, rows)
             meaning[here] = space.meanings[starts + sentence[here]]
     np.fill_diagonal(likeness, 0)
     return sentence, likeness, meaning
@@ -101,16 +100,16 @@ def _second_hop(index: Index, numbers: Integers, scores: Floats, likeness: Float
     timeline = index.timeline
     order, session, day = timeline.order[numbers], timeline.session[numbers], timeline.day[numbers]
     later = order[:, None] > order
-    together = (session[:, None] == session) & (order[:, None] != order)
+    together = session[:, None] == session
     days_apart = np.nan_to_num(np.abs(day[:, None] - day), nan=np.inf)
-    np.fill_diagonal(days_apart, np.inf)
     changes = index.meanings[numbers, Meaning._fields.index("change")]
+    # A leader has all of these in common with itself, or its neighbours would outrank it for being near it.
     return {
-        "like_leaders": likeness @ lead * 3,
-        "words_of_leaders": shared @ lead * 5,
+        "like_leaders": (likeness @ lead + lead) * 3,
+        "words_of_leaders": (shared @ lead + lead / 2) * 5,
         "with_leaders": together @ lead * 2,
-        "follows_leaders": (together & later) / (1 + np.abs(order[:, None] - order) / 4) @ lead * 4,
-        "days_from_leaders": 1 / (1 + days_apart) @ lead * 2,
+        "follows_leaders": ((together & later) / (1 + np.abs(order[:, None] - order) / 4) @ lead + lead) * 3,
+        "days_from_leaders": np.maximum(1 / (1 + days_apart), together) @ lead * 2,
         "updates_leaders": changes * ((likeness * later) @ lead) * 5,
         "like_later_change": (likeness * later.T * changes).max(axis=1) * 2,
         "like_earlier": (likeness * later).max(axis=1) * 2,
@@ -121,10 +120,11 @@ def _second_hop(index: Index, numbers: Integers, scores: Floats, likeness: Float
 def _shared_words(index: Index, numbers: Integers) -> Floats:
     """The cosine between the documents' rare terms."""
     terms, weights = zip(*(_rare_terms(index, number) for number in numbers.tolist()), strict=True)
-    _, columns = np.unique(np.concatenate(terms), return_inverse=True)
-    table = np.zeros((len(numbers), columns.max(initial=0) + 1), np.float32)
+    _, columns, holders = np.unique(np.concatenate(terms), return_inverse=True, return_counts=True)
+    table = np.zeros((len(numbers), len(holders)), np.float32)
     table[np.repeat(np.arange(len(numbers)), [*map(len, terms)]), columns] = np.concatenate(weights)
-    shared = (table @ table.T).astype(float)
+    table = table.compress(holders > 1, axis=1)
+    shared = products(table, table)
     np.fill_diagonal(shared, 0)
     return shared
 
@@ -143,15 +143,29 @@ def _joint_coverage(index: Index, first: Survey, numbers: Integers) -> Signals:
         index.lexicon.holds(matches.terms, documents)
         for documents in (numbers, timeline.previous[numbers], timeline.next[numbers])
     )
-    return {"coverage_with_question": (own | before) @ weights, "coverage_with_both": (own | before | after) @ weights}
+    whole_words = matches.rarity * (matches.terms >= SINGLE_CHARACTERS) / np.log(2 * len(index.documents) + 2)
+    return {
+        "coverage_with_question": (own | before) @ weights,
+        "coverage_with_both": (own | before | after) @ weights,
+        "rarest_word": (own * whole_words).max(axis=1, initial=0) * 2,
+    }
 
 
-def _stated(index: Index, query: Query, numbers: Integers) -> Signals:
+def _stated(index: Index, query: Query, first: Survey, numbers: Integers) -> Signals:
     """What the facts that were found in a document add to it."""
-    summed = np.zeros((len(numbers), 3))
+    summed = np.zeros((len(numbers), 4))
+    rarity = first.matches.rarity
+    shares = dict(zip(query.terms.tolist(), (rarity / max(rarity.sum(), 1e-9)).tolist(), strict=True))
     for row, number in zip(summed, numbers.tolist(), strict=True):
         if facts := index.facts.get(number):
             row[0] = max(fact.confidence for fact in facts)
             row[1] = max(fact.importance for fact in facts)
             row[2] = any(fact.entity in query.entities for fact in facts)
-    return dict(zip(("confidence", "importance", "entity_named"), summed.T, strict=True))
+            if slots := " ".join(fact.text for fact in facts if fact.attribute):
+                held = index.remember(slots, number, partial(_term_set, slots))
+                row[3] = 2 * sum(shares[term] for term in held.intersection(shares))
+    return dict(zip(("confidence", "importance", "entity_named", "coverage_by_slots"), summed.T, strict=True))
+
+
+def _term_set(text: str) -> frozenset[int]:
+    return frozenset(term_ids([text])[0].tolist())

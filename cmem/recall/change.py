@@ -16,9 +16,24 @@ from cmem.recall.ranking import Ranking
 from cmem.scorer import Signals, scorer
 
 _QUESTIONED = 12
+_LEAST_LIKENESS, _ALIKE = 0.15, 0.45
+_INTENTS = ("request", "overview", "amount", "present", "history", "when", "dated", "conclusion")
+_KINDS = ("is_preference", "is_fact", "is_event", "is_task", "is_project")
 _OF_EACH = (
-    *("cosine", "meaning", "coverage", "by_person", "length", "asks", "supposes", "negates", "revises", "is_change"),
-    *("is_preference", "is_fact", "is_event", "is_task", "is_project", "is_decision", "is_request"),
+    *(
+        "cosine",
+        "meaning",
+        "coverage",
+        "by_person",
+        "length",
+        "asks",
+        "supposes",
+        "negates",
+        "adds",
+        "revises",
+        "is_change",
+    ),
+    *(*_KINDS, "is_decision", "is_request", "is_worth", "has_number", "has_time", "novelty", "rarest_word"),
 )
 
 
@@ -30,12 +45,17 @@ class Overtaking(NamedTuple):
     certain: bool
 
 
-def pairs(index: Index, ranking: Ranking) -> tuple[Integers, Integers, Signals]:
+def pairs(index: Index, ranking: Ranking, intent: dict[str, float]) -> tuple[Integers, Integers, Signals]:
     """Each leading candidate with each that the same speaker said after it, and the signals of those pairs."""
     candidates, timeline = ranking.candidates, index.timeline
     numbers, signals, leaders = candidates.numbers, candidates.signals, ranking.order[:_QUESTIONED]
     is_later = timeline.later(numbers[leaders], numbers) & (signals["by_person"] > 0)
     is_later &= timeline.speaker[numbers[leaders], None] == timeline.speaker[numbers]
+    is_later &= candidates.likeness[leaders] >= _LEAST_LIKENESS
+    # Between two slots, such as two projects' budgets, the ledger has already decided.
+    is_later &= ~(index.has_slot[numbers[leaders], None] & index.has_slot[numbers])
+    # "I also…" adds to what was said, unless it plainly changes it too.
+    is_later &= (signals["adds"] == 0) | (signals["revises"] > 0) | (signals["is_change"] > 0.5)
     row, new = np.nonzero(is_later)
     old = leaders[row]
     likeness, behind = candidates.likeness, (ranking.scores - ranking.scores.max()) / 3
@@ -51,6 +71,15 @@ def pairs(index: Index, ranking: Ranking) -> tuple[Integers, Integers, Signals]:
             "short_of_likest_to_old": (likeness[old, new] - likeness.max(axis=1)[old]) * 5,
             "short_of_likest_to_new": (likeness[old, new] - likeness.max(axis=1)[new]) * 5,
             "shared_words": candidates.shared_words[old, new] * 3,
+            "later_mentions": np.log1p((is_later * (likeness[leaders] > _ALIKE)).sum(axis=1))[row],
+            "mentions": np.log1p((likeness[leaders] > _ALIKE).sum(axis=1))[row],
+            "short_of_best_later": (behind[new] - np.where(is_later, behind, -9).max(axis=1)[row]) * 2,
+            "answers": np.full(len(old), np.log(np.exp(behind * 3).sum())),
+            "days_apart": np.log1p(np.nan_to_num(timeline.day[numbers[new]] - timeline.day[numbers[old]]).clip(0)) / 3,
+            "both_answer": np.minimum(signals["cosine"][old], signals["cosine"][new]),
+            "change_in_kind": signals["is_change"][new] * likeness[old, new] * 3,
+            "same_kind": sum(signals[kind][old] * signals[kind][new] for kind in _KINDS),
+            **{f"asks_{name}": np.full(len(old), intent[name]) for name in _INTENTS},
             "same_session": (timeline.session[numbers[old]] == timeline.session[numbers[new]]).astype(float),
             **{f"both_{name}": signals[name][old] * signals[name][new] for name in ("has_number", "has_time")},
         },
@@ -59,7 +88,7 @@ def pairs(index: Index, ranking: Ranking) -> tuple[Integers, Integers, Signals]:
 
 def overtakings(index: Index, query: Query, ranking: Ranking) -> Iterator[Overtaking]:
     """For each candidate that seems overtaken, its likeliest successor."""
-    old, new, signals = pairs(index, ranking)
+    old, new, signals = pairs(index, ranking, query.intent)
     if not len(old) or not query.vectors:
         return
     model = scorer("overtaking")

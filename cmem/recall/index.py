@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, TypeVar, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cmem.holdings import Holdings
 from cmem.recall.lexicon import Integers, Lexicon
@@ -58,7 +59,7 @@ class Index:
 
     def prepare(self) -> None:
         """Work out now what the first query would."""
-        for name in ("novelty", "meanings", "rows", "entities", "facts", "standing"):
+        for name in ("novelty", "meanings", "rows", "entities", "tasks", "has_slot", "standing"):
             getattr(self, name)
 
     def remember(self, topic: Hashable, number: int, work_out: Callable[[], T]) -> T:
@@ -141,6 +142,22 @@ class Index:
             if fact.confidence >= self._min_confidence and (number := self.source_of(fact)) is not None:
                 stated.setdefault(number, []).append(fact)
         return stated
+
+    @cached_property
+    def tasks(self) -> Floats:
+        """1 for a document that states a task, and -1 for one that ends a task or whose task has been ended."""
+        tasks, ledger = np.zeros(len(self.documents)), self.holdings.ledger
+        for number, facts in self.facts.items():
+            if ended := [fact.negated or fact.id in ledger.replaced_by for fact in facts if fact.kind == "task"]:
+                tasks[number] = -1 if all(ended) else 1
+        return tasks
+
+    @cached_property
+    def has_slot(self) -> NDArray[np.bool_]:
+        """Whether each document states the one value of some slot."""
+        slotted = np.zeros(len(self.documents), bool)
+        slotted[[number for number, facts in self.facts.items() if any(fact.exclusive for fact in facts)]] = True
+        return slotted
 
     def source_of(self, fact: Fact) -> int | None:
         """The document that states a fact: its message, or else the fact itself."""

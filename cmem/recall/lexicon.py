@@ -22,7 +22,7 @@ _STEM = 1 << 32
 SINGLE_CHARACTERS = 1 << 16
 """Terms below this are single characters."""
 
-_SATURATION, _LENGTH_EFFECT = 1.2, 0.6
+SATURATION, LENGTH_EFFECT = 1.2, 0.6
 _RAREST = 16
 
 
@@ -81,8 +81,8 @@ class Lexicon:
         places = np.arange(len(term)) + (starts - sizes.cumsum() + sizes)[term]
         document, count = self.postings[places] & _DOCUMENT_MASK, self.counts[places]
         length = self.lengths[document] * (len(self.lengths) / max(self.lengths.sum(), 1))
-        damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * length)
-        return Matches(terms, term, document, rarity[term] * count * (_SATURATION + 1) / (count + damping), rarity)
+        damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * length)
+        return Matches(terms, term, document, rarity[term] * count * (SATURATION + 1) / (count + damping), rarity)
 
     def holds(self, terms: Integers, documents: Integers) -> NDArray[np.bool_]:
         """For each document, whether it has each term. The document -1 has none."""

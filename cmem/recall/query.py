@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from cmem.recall import cues
 from cmem.recall.index import Index
 from cmem.recall.lexicon import Integers, term_ids
 from cmem.scorer import Floats
+from cmem.text import cues
 from cmem.text.context_block import own_words
 from cmem.text.dates import DateMention, find_dates
 from cmem.text.dates.periods import Direction
@@ -53,10 +53,11 @@ def read_query(text: str, recent: Sequence[str], now: datetime, index: Index, en
     turns = [own_words(turn).strip()[-_RECENT_CHARACTERS:] for turn in recent[-_RECENT_TURNS:]]
     background = [(turn, (_LEANING if leans else _STANDING) / len(turns)) for turn in turns if turn]
 
+    as_own = _in_first_person(text, index.timeline.speakers[speakers[0]]) if len(speakers) == 1 else text
     weights: Counter[int] = Counter()
     for part, weight in [(_without(unnamed, dates), 1.0), *background]:
         weights |= Counter(dict.fromkeys(term_ids([part])[0].tolist(), weight))
-    vectors, meaning = _encode(text, background, index, encoders)
+    vectors, meaning = _encode(as_own, background, index, encoders)
     return Query(
         text=text,
         terms=np.array(sorted(weights), np.int64),
@@ -66,7 +67,7 @@ def read_query(text: str, recent: Sequence[str], now: datetime, index: Index, en
             **intent,
             "request": meaning.request,
             "enquiry": meaning.enquiry,
-            "aside": getattr(meaning, "aside", 0.0),
+            "aside": meaning.aside,
             "dated": float(bool(dates)),
         },
         speakers=speakers,
@@ -85,6 +86,14 @@ def _without_speakers(text: str, names: Sequence[str]) -> tuple[list[int], str]:
                 plain, count = re.subn(pattern, " ", plain)
                 named += [number] if count else []
     return named, plain
+
+
+def _in_first_person(text: str, name: str) -> str:
+    """People do not call themselves by name, so a question about one is nearer their words without it."""
+    if not name.isascii():
+        return text.replace(name, "我")
+    named = rf"\b{re.escape(name)}"
+    return re.sub(rf"{named}\b", "I", re.sub(rf"{named}['’]s\b", "my", text))
 
 
 def _dates(text: str, now: datetime, active: datetime | None, prefer: Direction | None) -> list[DateMention]:
@@ -114,7 +123,7 @@ def _encode(
     text: str, background: list[tuple[str, float]], index: Index, encoders: Encoders | None
 ) -> tuple[dict[str, Matrix], Meaning]:
     searched = [space.model for space in index.spaces.values() if len(space.documents)]
-    if not encoders or not searched:
+    if not encoders or (not searched and encoders.models):
         return {}, Meaning(*[0.0] * len(Meaning._fields))
     spans = sentences(text) if word_count(text) > _WORDS_IN_ONE_VECTOR else []
     parts = [(text[start:end], len(spans) ** -0.5) for start, end in spans] or [(text, 1.0)]

@@ -3,15 +3,20 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cmem.recall.candidates import Candidates, examine
 from cmem.recall.index import Index
-from cmem.recall.lexicon import Integers
+from cmem.recall.lexicon import SINGLE_CHARACTERS, Integers
 from cmem.recall.query import Query
 from cmem.recall.survey import Survey, survey
 from cmem.scorer import Floats, Signals, scorer
 
-_CANDIDATES = 48
+_CANDIDATES = 80
+_TELLING = (
+    *("cosine", "meaning", "coverage", "coverage_with_both", "coverage_by_slots", "is_preference", "is_worth"),
+    *("said_in_period", "speaker_named"),
+)
 
 
 @dataclass(frozen=True)
@@ -52,12 +57,14 @@ def topic_signals(ranking: Ranking, query: Query) -> Signals:
         "known_terms": matches.rarity[np.unique(matches.term)].sum() / max(matches.rarity.sum(), 1e-9),
         "preferred_cosine": (signals["cosine"] * signals["is_preference"]).max(),
         "size": np.log1p(len(ranking.survey.cosine)) / 5,
+        "unspaced": float((matches.terms < SINGLE_CHARACTERS).any()),
+        "terms": np.log1p(np.count_nonzero(matches.terms >= SINGLE_CHARACTERS)) / 2,
+        "best_score": ranking.scores.max() / 3,
+        "is_small": float(len(ranking.survey.cosine) < 30),
+        "best_words": signals["rarest_word"].max(),
         **query.intent,
     }
     return {name: np.array([value]) for name, value in summary.items()}
-
-
-_TELLING = ("cosine", "meaning", "coverage", "coverage_with_both", "is_preference", "said_in_period", "speaker_named")
 
 
 def relevance_signals(ranking: Ranking) -> Signals:
@@ -70,17 +77,18 @@ def relevance_signals(ranking: Ranking) -> Signals:
     }
 
 
-def relevant(ranking: Ranking, query: Query) -> np.ndarray:
+def relevant(ranking: Ranking, query: Query) -> NDArray[np.bool_]:
     """For each candidate, whether it may be shown."""
     signals = ranking.candidates.signals
-    by_words = (signals["coverage"] > 0) | (signals["said_in_period"] == 1)
+    # Whatever the vectors say, these are what was asked for: every word, the days named, or the tasks still open.
+    asked_for = np.maximum(signals["coverage"], signals["coverage_by_slots"]) > 1.99
+    asked_for |= (signals["said_in_period"] == 1) & (signals["by_person"] > 0) & (query.intent["aside"] < 0.5)
+    asked_for |= signals["open_task"] * query.intent["pending"] > 0
     if not query.vectors:
-        return np.asarray(by_words | ((signals["words_before"] > 0) & (signals["by_person"] > 0)))
+        answers_match = (signals["words_before"] > 0) & (signals["by_person"] > 0)
+        return asked_for | (signals["coverage"] > 0) | answers_match
     topic, relevance = scorer("topic"), scorer("relevance")
-    # Whatever its vectors say, a message that holds every word of the query is what was searched for.
-    has_every_word = signals["coverage"] > 1.99
     if topic.score(topic_signals(ranking, query), query.intent)[0] < topic.weights.thresholds["answer"]:
-        return has_every_word
-    return has_every_word | (
-        relevance.score(relevance_signals(ranking), query.intent) >= relevance.weights.thresholds["show"]
-    )
+        return asked_for
+    odds = relevance.score(relevance_signals(ranking), query.intent)
+    return asked_for | (odds >= relevance.weights.thresholds["show"])

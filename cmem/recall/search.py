@@ -79,7 +79,7 @@ def recall(
 
 
 def _search(request: Request, index: Index, encoders: Encoders | None, warnings: list[str]) -> _Search:
-    if encoders and (lacking := len(index.documents) - len(index.vectors)):
+    if encoders and index.spaces and (lacking := len(index.documents) - len(index.vectors)):
         warnings.append(
             f"{lacking:,} of {len(index.documents):,} messages and facts have no vectors from this encoder yet, "
             "and were searched by their words alone. Run `cmem extract`."

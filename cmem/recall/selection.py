@@ -14,6 +14,7 @@ from cmem.text.terms import normalise, terms
 from cmem.text.vectors import text_of
 
 _SHORT_ANSWER_WORDS = 8
+_LONGEST_REWORDED = 1000
 
 
 @dataclass
@@ -91,7 +92,8 @@ class Selection:
             hit.hidden = [span for fact, span in self._ended(hit.number) if fact.id not in self._ledger.replaced_by]
             self._hits[hit.number] = hit
         number = self._index.source_of(latest)
-        is_withdrawn = self._ledger.status(latest.id) != "current"
+        is_done = latest.kind == "task" and latest.negated and self._intent["pending"]
+        is_withdrawn = is_done or self._ledger.status(latest.id) != "current"
         if number is not None and number not in self._hits and not is_withdrawn:
             hidden = [span for _, span in self._ended(number)]
             self._accept(Hit(number, hit.position, hit.score, fact=latest, hidden=hidden), None)
@@ -112,6 +114,9 @@ class Selection:
                 self._miss(position, "outdated")
                 return None
             hit.status = "expired"
+        if self._intent["pending"] and not self._intent["past"] and self._only_closes_tasks(hit.number):
+            self._miss(position, "outdated")
+            return None
         wording = self._wording(hit)
         if first := self._wordings.get(wording):
             first.repeats.append(hit.number)
@@ -123,6 +128,10 @@ class Selection:
         hit.question = self._question_answered(hit.number)
         self._wordings[wording] = self._hits[hit.number] = hit
         return hit
+
+    def _only_closes_tasks(self, number: int) -> bool:
+        facts = self._index.facts.get(number, ())
+        return bool(facts) and all(fact.kind == "task" and fact.negated for fact in facts)
 
     def _ended(self, number: int) -> list[tuple[Fact, Span]]:
         """The document's facts that no longer hold, each with the span that has gone out of date."""
@@ -185,7 +194,12 @@ class Selection:
         if self._question_answered(hit.number) is not None:
             return (hit.number,)
         day = timeline.day[hit.number] if hit.fact is None or hit.fact.valid_from else None
-        return normalise(text[:1000]), timeline.speaker[hit.number], timeline.by_person[hit.number], str(day)
+        return (
+            text if len(text) > _LONGEST_REWORDED else normalise(text),
+            timeline.speaker[hit.number],
+            timeline.by_person[hit.number],
+            str(day),
+        )
 
     def _question_answered(self, number: int) -> int | None:
         """The question before a message that is too short to be understood alone."""

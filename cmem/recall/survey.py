@@ -17,6 +17,7 @@ _SINGLE_CHARACTER_WEIGHT = 0.5
 _USUAL_COSINE, _USUAL_SPREAD, _USUAL_DOCUMENTS = 0.12, 0.12, 10
 # What has no vectors is taken to be as near in meaning as its words suggest.
 _DEVIATIONS_FOR_EVERY_WORD = 4.0
+_DAYS_AROUND = (0.2, 0.5, 1.0, 0.5, 0.2)
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,13 @@ def survey(index: Index, query: Query) -> Survey:
     overall = closest.copy()
     for encoder, vector in query.vectors.items():
         space = index.spaces[encoder]
-        cosines[encoder] = each = space.rows @ vector
+        cosines[encoder] = each = np.vecdot(space.rows, vector)
         cosine[space.documents] = best = np.maximum.reduceat(each, space.starts)
         closest[space.documents] = _deviations(best)
         overall[space.documents] = _deviations(np.add.reduceat(each * space.shares, space.starts))
 
     meaning = dict(zip(Meaning._fields, index.meanings.T, strict=True))
+    in_period = nearness(timeline.day, timeline.day, query)
     signals = {
         "words": words,
         "meaning": closest,
@@ -58,13 +60,17 @@ def survey(index: Index, query: Query) -> Survey:
         "meaning_session": _session_mean(closest, index)[timeline.session],
         "by_person": timeline.by_person.astype(float),
         "speaker_named": np.isin(timeline.speaker, query.speakers).astype(float) if query.speakers else np.zeros(size),
-        "said_in_period": nearness(timeline.day, timeline.day, query),
+        "said_in_period": in_period,
+        **_near_the_best(3 * (words + in_period) + overall, index),
         "novelty": index.novelty,
         "length": np.log1p(index.lexicon.lengths) / 3,
         "preference_for_request": meaning["preference"] * query.intent["request"],
         "decision_for_conclusion": meaning["decision"] * query.intent["conclusion"],
         "task_for_pending": meaning["task"] * query.intent["pending"],
         "change": meaning["change"],
+        "states_something": meaning["preference"] + meaning["fact"] + meaning["event"] + meaning["project"],
+        "open_task": index.tasks.clip(min=0),
+        "closed_task": -index.tasks.clip(max=0),
     }
     return Survey(signals, matches, cosines, cosine, coverage)
 
@@ -99,6 +105,21 @@ def _around(name: str, scores: Floats, index: Index) -> Signals:
         f"{name}_after": after,
         f"{name}_two_before": np.append(before, 0)[previous],
         f"{name}_two_after": np.append(after, 0)[following],
+    }
+
+
+def _near_the_best(match: Floats, index: Index) -> Signals:
+    """How much of the best matching lies in a document's session, and around its day: the rest of a story does too."""
+    timeline = index.timeline
+    lead = np.exp(match - match.max())
+    lead /= lead.sum()
+    in_session = np.bincount(timeline.session, lead)[timeline.session]
+    by_day = np.convolve(np.bincount(timeline.day_number, lead), _DAYS_AROUND)[len(_DAYS_AROUND) // 2 :]
+    around_day = np.where(timeline.day_number > 0, by_day[timeline.day_number], in_session)
+    return {
+        "best_itself": np.sqrt(lead),
+        "best_in_session": np.sqrt(in_session),
+        "best_around_day": np.sqrt(around_day),
     }
 
 

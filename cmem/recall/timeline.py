@@ -37,6 +37,8 @@ class Timeline:
         self._logs = np.array([hash(getattr(document, "log", None)) for document in documents], np.int64)
         self._places = np.array([getattr(document, "place", 0) for document in documents], np.int64)
         self.last_day = float(np.fmax.reduce(self.day, initial=0))
+        self.day_number: Integers = np.nan_to_num(self.day - np.fmin.reduce(self.day, initial=np.inf) + 3).astype(int)
+        """Counted from a little before the first day. What is undated has 0."""
         self.by_person = np.array([getattr(document, "role", "user") == "user" for document in documents], bool)
         names = [document.name if isinstance(document, Message) else None for document in documents]
         self.speakers: list[str] = sorted({name for name in names if name})

@@ -28,6 +28,10 @@ class Meaning(NamedTuple):
     """It asks the assistant to suggest or make something."""
     enquiry: float
     """It asks about the user's own life."""
+    aside: float
+    """It asks about the world at large."""
+    worth: float
+    """It is concrete, and would make sense as a memory on its own."""
 
 
 class Sentence(NamedTuple):

@@ -49,6 +49,7 @@ OF_MESSAGES = {
     "first_person": r"\b(?:i|my|we|our)\b|我|咱|俺",
     "supposes": r"\b(?:if|maybe|might|suppose|imagine|thinking (?:of|about))\b|如果|要是|假如|万一|也许|要不",
     "negates": r"\b(?:no|not|never|stopped|quit|cancel\w*|remove|delete)\b|n't|[不没别戒退停]|取消",
+    "adds": r"\b(?:also|too|as well|another|second|besides|plus)\b|[也还又]|另外|再加|第二",
     "revises": (
         r"\b(?:now|instead|no longer|any ?more|used to|actually|switch\w*|chang\w*|updat\w*|moved?|pushed|from now on"
         r"|these days|after all|new)\b|[改换搬挪涨降]|推[迟到]|提前|不再|现在|以后|其实|取消"
