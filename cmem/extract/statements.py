@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from cmem.extract.assertion import prose, why_not_asserted
 from cmem.extract.observation import observe
 from cmem.records import Fact, FactKind, Message
-from cmem.text.dates import find_dates
+from cmem.text.dates import find_dates, has_time_word
 from cmem.text.folding import folded
 from cmem.text.language import HAN, word_count
 from cmem.text.meaning import Meaning, Sentence
@@ -19,6 +19,7 @@ from cmem.text.passages import Span
 # A change is let in more readily: missing one leaves an old value standing.
 _LEAST_WORTH, _LEAST_WORTH_OF_A_CHANGE = 0.9, 0.7
 _FEWEST_WORDS = 3
+_LONGEST_JOTTING = 20
 # Below any rule's: that the sentence matters is inferred, even though its words are the speaker's own.
 _CONFIDENCE = 0.7
 _KINDS: dict[str, FactKind] = {
@@ -32,7 +33,31 @@ _KINDS: dict[str, FactKind] = {
 # A list item, a heading, a notice, a line of a transcript whose "I" may be anyone, or a note meant for someone else.
 _NOT_SPEECH = re.compile(
     rf"\s*(?:[-*•#【\[]|\d+[.、)]\s?\D|(?:[{HAN}]{{1,6}}|[A-Z][A-Za-z]+) ?[:：]"
-    r"|(?:[小老阿].|.[哥姐总叔姨]|[爸妈]{1,2})[，、])"
+    r"|(?:[小老阿].|.[哥姐总叔姨]|[爸妈哥姐]{1,2})[，、])"
+)
+# Chinese names have no capitals. Two or three characters before a comma are one, unless they are grammar or a reaction.
+_CALLS_SOMEONE = re.compile(
+    rf"(?:(?![了的啦吧啊呀呢嘛哦噢嗯哈唉哎呃额我你这那不没别好对是行有也还又再就都很太真挺说问记算谢烦累])[{HAN}]){{2,3}}[，,]"
+)
+_CONNECTIVE = re.compile(
+    "另外|其实|然后|所以|而且|顺便|总之|反正|结果|最[后近终]|目前|现在|以后|更[正新]|补充|纠正|提醒|注意|抱歉|消息|等等"
+)
+_PASSING = re.compile(
+    # Where someone is for the moment.
+    r"\b(?:i'm|i am|we're|we are) (?:on (?:my|our|the) way|(?:almost|nearly) there|running late)\b"
+    r"|我们?(?:已经?|刚刚?|马上|快)(?:到(?![期账货手了])|抵达|(?:从[^，。]{1,12})?出发)|我们?(?:已经?|还)?在路上"
+    # Sympathy and thanks.
+    r"|\b(?:sorry|glad|sad|happy) to hear\b|\bsorry (?:about|for) your?\b|\bcongrat"
+    r"|节哀|恭喜|(?:感谢|谢谢)[你您]?的?(?:邀请|关心)"
+    # Arrangements with the reader, who is then no assistant.
+    r"|[等接找陪见约][你您]|[你您]们|(?:地方|门口|到时候?|[点午晚天])见[\W吧]|我请客"
+    # What a picture shows.
+    r"|^[^我]*(?:背景[是为]|(?:画面|照片|图片)[中里]|屏幕上?显示|合影|特写)"
+    r"|^(?:a |an )?(?:photo|picture|screenshot) (?:of|shows)\b"
+)
+_PERSONAL = re.compile(
+    r"[我咱俺了过要得想会能不没别都就也还又才再很太挺是有每改换]"
+    r"|喜欢|习惯|现在|\d|[一二两三四五六七八九十][^角些]"
 )
 _OPENS_WITH_SPEAKER = re.compile(r"(?:[^,，]{1,20}[,，] ?|and |but |so |also )?(?:(?:i|my|we|our)\b|[^,，]{0,4}我)")
 _LEANS_ON_CONTEXT = re.compile(
@@ -53,10 +78,31 @@ def statements(message: Message, sentences: Sequence[Sentence], slotted: Sequenc
         quote = message.content[slice(*sentence.span)]
         is_read = any(fact.citations[0].quote in quote for fact in slotted)
         is_own = own_prose[slice(*sentence.span)] == quote and _is_whole_speech(message.content, sentence.span)
-        if is_own and not is_read and _stands_alone(quote, message) and not why_not_asserted(quote):
+        if is_own and not is_read and is_lasting(quote, message) and _stands_alone(quote, message):
             head = _likeliest_kind(sentence.meaning)
             confidence = round(_CONFIDENCE * sentence.meaning.worth, 2)
-            yield observe(message, quote, kind=_KINDS[head], confidence=confidence, extractor="local", rule=f"meaning.{head}")
+            yield observe(
+                message, quote, kind=_KINDS[head], confidence=confidence, extractor="local", rule=f"meaning.{head}"
+            )
+
+
+def is_lasting(quote: str, message: Message) -> bool:
+    """It is asserted, and is no note to another person, passing remark or caption."""
+    plain = folded(quote)
+    if why_not_asserted(quote) or _PASSING.search(plain) or plain.count("(") > plain.count(")"):
+        return False
+    return not (_calls_someone(folded(message.content)) or _is_caption(plain))
+
+
+def _calls_someone(plain: str) -> bool:
+    opening = _CALLS_SOMEONE.match(plain)
+    return bool(opening and not _CONNECTIVE.search(opening[0]) and not has_time_word(opening[0]))
+
+
+def _is_caption(plain: str) -> bool:
+    """Chinese drops its "I" freely, but speech keeps some mood, time or number. A label under a picture has none."""
+    is_written_chinese = "，" in plain and (plain.endswith("。") or len(plain) > _LONGEST_JOTTING)
+    return is_written_chinese and not (_PERSONAL.search(plain) or has_time_word(plain))
 
 
 def _is_worthwhile(meaning: Meaning) -> bool:

@@ -69,7 +69,7 @@ class Utterance:
             head = grammar.pattern("{head}").match(self.plain, start, end)
             assert head, "every part of a head is optional"
             subject, predicate = self._subject(head, grammar)
-            boundary = grammar.pattern("{boundary}").search(self.plain, predicate, end)
+            boundary = self._boundary(grammar, predicate, end)
             continues = start == sentence[0] or bool(grammar.pattern("{continuation}").match(self.plain, start))
             stop, start = boundary.span() if boundary else (end, end)
             yield Clause(sentence, head.start("start"), head.start("body"), predicate, stop, subject, continues)
@@ -88,6 +88,11 @@ class Utterance:
         """An opening such as "Translate this" or "Let's pretend" covers the whole message."""
         reason = why_not_asserted(self.text[slice(*self.sentences[0])].rstrip("?？"))
         return reason if reason in _FRAMES else None
+
+    def _boundary(self, grammar: Grammar, start: int, end: int) -> re.Match[str] | None:
+        """Where the clause ends. A comma between adjectives does not end it."""
+        unbroken = grammar.pattern("{unbroken}").match(self.plain, start, end)
+        return grammar.pattern("{boundary}").search(self.plain, unbroken.end() if unbroken else start, end)
 
     def _reported(self, end: int, grammar: Grammar) -> str | None:
         line = self.plain[max(self.plain.rfind("\n", 0, end) + 1, end - _LOOK_BACK) : end]

@@ -17,6 +17,7 @@ STATED, INFERRED = 0.9, 0.75
 
 _OF_OTHERS = 0.7
 """How much a fact about someone else matters, beside the same about the user."""
+_LONGEST_TOPIC = 40
 _QUOTATION_MARKS = " \"'“”‘’「」"
 
 
@@ -86,7 +87,8 @@ def _entity(hit: Hit, utterance: Utterance, parts: dict[str, str]) -> tuple[str,
     if hit.rule.slot == ALIAS:
         return _last_named(hit, utterance) or UNNAMED, True
     if hit.grammar.slots[hit.rule.slot].scoped:
-        return _topic(hit, utterance) or me, True
+        topic = _topic(hit, utterance)
+        return (topic, True) if topic else _led_up_to(hit, utterance)
     if hit.rule.subject == "none" or not subject or subject.kind != "relative":
         return me, True
     relative = subject.relation if me == OWNER else f"{me}/{subject.relation}"
@@ -102,11 +104,22 @@ def _topic(hit: Hit, utterance: Utterance) -> str | None:
         for found in reversed([*grammar.pattern("{topic}").finditer(folded(said))]):
             if not grammar.pattern("{vague}").search(found[found.lastindex or 0]):
                 return said[slice(*found.span(found.lastindex or 0))].strip()
-    if is_change:
-        return UNNAMED
-    # Better a slot of its own, under the words that led up to it, than to outdate the budget of something else.
-    before = [clause for clause in utterance.clauses(hit.clause.sentence) if clause.start < start]
-    return utterance.text[before[-1].start : before[-1].end][:40] if before else None
+    return UNNAMED if is_change else None
+
+
+def _led_up_to(hit: Hit, utterance: Utterance) -> tuple[str, bool]:
+    """Better a slot of its own, under the words that led up to it, than to outdate the budget of something else.
+
+    A request says what a budget is for, but not what falls due: such a date is the speaker's, beside any others.
+    """
+    me = speaker(utterance.message)
+    before = [clause for clause in utterance.clauses(hit.clause.sentence) if clause.start < hit.clause.start]
+    if not before:
+        return me, True
+    words = utterance.text[before[-1].start : before[-1].end]
+    if hit.rule.dated and (len(words) > _LONGEST_TOPIC or hit.grammar.pattern("{asking}").search(folded(words))):
+        return me, False
+    return words[:_LONGEST_TOPIC] or me, True
 
 
 def _last_named(hit: Hit, utterance: Utterance) -> str | None:

@@ -13,6 +13,7 @@ from cmem.text.passages import Span
 
 _ANY_DAY = datetime(2000, 1, 15)
 _NEAR = 120
+_MORE_NAMES = re.compile(r", [A-Z][a-z]+(?:,? and|, [A-Z][a-z])")
 _SUBJECTS = {"speaker": {"speaker"}, "stated": {"speaker", "relative"}, "implied": {"speaker", "relative", "implied"}}
 
 
@@ -84,6 +85,8 @@ def _holds_up(hit: Hit, utterance: Utterance) -> bool:
     groups = found.groupdict()
     if any(groups.get(name) and grammar.pattern("{vague}").search(groups[name]) for name in ("value", "entity")):
         return False
+    if not _is_complete(hit, utterance):
+        return False
     if rule.proper and not _is_name(utterance.text, found.span("value"), grammar):
         return False
     if rule.unless and grammar.pattern(rule.unless).search(
@@ -99,6 +102,19 @@ def _holds_up(hit: Hit, utterance: Utterance) -> bool:
     if rule.subject == "implied" and clause.subject and clause.subject.kind == "implied":
         return not grammar.pattern("{someone_else}").search(utterance.plain, max(clause.start - _NEAR, 0), clause.start)
     return True
+
+
+def _is_complete(hit: Hit, utterance: Utterance) -> bool:
+    """An event, a plan or a finished task is shown as its quote, which must then say what happened and to whom."""
+    rule, found, clause, grammar = hit
+    if rule.slot == "todo" and rule.negated:
+        return not grammar.pattern("{slight}").search(utterance.plain, clause.predicate, found.end())
+    if rule.slot not in ("event", "plan"):
+        return True
+    is_cut_short = utterance.text[: found.end()].rpartition(" ")[2].istitle() and _MORE_NAMES.match(
+        utterance.text, found.end()
+    )
+    return not (is_cut_short or grammar.pattern("{dangling}").match(utterance.plain, clause.predicate, found.end()))
 
 
 def _is_name(text: str, span: Span, grammar: Grammar) -> bool:
