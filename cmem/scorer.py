@@ -67,7 +67,8 @@ class Scorer:
         return np.array([signals[name] for name in self.weights.signals], float).T
 
     def _linear(self, intent: Mapping[str, float]) -> Floats:
-        return self.plain + np.array([intent[name] for name in self.weights.by_intent]) @ self.by_intent
+        asked: Floats = np.array([intent[name] for name in self.weights.by_intent])
+        return self.plain + asked @ self.by_intent
 
 
 @cache

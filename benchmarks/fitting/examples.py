@@ -26,7 +26,7 @@ def labelled(languages, *, spared=False):
     stating = {"request": 0, "enquiry": 0, "aside": 0}
     for statement, *requests in rows("needs", languages, spared=spared):
         labels[statement] = {**stating, "preference": 1, "worth": 1}
-        labels.update(dict.fromkeys(requests, {**asking, "request": 1}))
+        labels |= {request: {**asking, "request": 1} for request in requests}
     for message, question, _ in rows("recalls", languages, spared=spared):
         labels[message], labels[question] = stating, {**asking, "enquiry": 1}
     for old, new, _, question in rows("changes", languages, spared=spared):

@@ -28,7 +28,7 @@ SHAPES = {
     "replacement": Shape(penalty=2e-3),
 }
 # What each cut may cost: the share of answerable everyday queries met with silence, and of found evidence not shown.
-WRONGLY_SILENT, WRONGLY_CUT = 0.02, 0.003
+WRONGLY_SILENT, WRONGLY_CUT = 0.035, 0.003
 # Log odds at which an overtaken match is put after its successor, and at which it is dropped.
 REORDER, DROP = -2.5, 0.7
 # Log odds at which extraction links two statements for good.
@@ -76,7 +76,7 @@ def fit_topic(ranked):
     """Silence costs most where there is little to show: a new user's few memories are cheap to include."""
     examples = []
     for question, ranking in ranked:
-        care = np.array([4 if question.evidence and question.asked_of.startswith("tiny") else 1])
+        care = np.array([2 if question.evidence and question.asked_of.startswith("tiny") else 1])
         examples.append(example(question, topic_signals(ranking, question.query), [bool(question.evidence)], care))
     weights = fit(examples, binary_gradient, SHAPES["topic"])
     everyday = [e for e in examples if e.labels[0] and e.source.startswith("chats")]

@@ -67,7 +67,7 @@ def indexed(found, store_path):
 
 
 def questions(histories):
-    """Every case, and for each history some that need no labels: searches for a phrase, and questions off its topics."""
+    """Every case, and for each history some that need no labels: searches for a phrase, and off-topic questions."""
     choose = random.Random(0)
     strangers = {
         language: ([row[0] for row in rows("asides", [language])], [row[1] for row in _spared_recalls(language)])
@@ -76,7 +76,7 @@ def questions(histories):
     for source, history, index in histories:
         numbers = {getattr(document, "id", None): number for number, document in enumerate(index.documents)}
         asides, enquiries = strangers[language_of(history["cases"][0]["query"])]
-        probes = choose.sample(asides, 2) + choose.sample(enquiries, 8 if source.startswith("chats") else 0)
+        probes = choose.sample(asides, 3) + choose.sample(enquiries, 8 if source.startswith("chats") else 0)
         made_up = [(OFF_TOPIC, {"query": probe, "evidence": []}) for probe in probes]
         made_up += [(PHRASES, case) for case in _phrase_searches(history["messages"], choose)]
         for origin, case in [(source, case) for case in history["cases"]] + made_up * (source != DRILLS):
@@ -114,15 +114,20 @@ def _tiny_histories(language):
     choose = random.Random(language)
     recalls = _spared_recalls(language)
     needs, changes = (rows(table, [language], spared=True) for table in ("needs", "changes"))
+    chatter = [sentence for labels, sentence in rows("sentences", [language]) if labels == "none"]
     for number in range(TINY_HISTORIES):
         told, cases = [], []
         most = choose.choice([1, 1, 2, 4])
         for message, question, near_miss in choose.sample(recalls, choose.randint(0, most)):
-            told += [message, near_miss][: choose.randint(1, 2)]
-            cases.append((question, message, None))
+            # Now and then it is buried in a long message.
+            parts = [message, *choose.sample(chatter, choose.choice([0, 0, 0, 4, 20]))]
+            buried = "\n".join(choose.sample(parts, len(parts)))
+            told += [buried, near_miss][: choose.randint(1, 2)]
+            cases.append((question, buried, None))
         for statement, request, *_ in choose.sample(needs, choose.randint(0, most)):
             told.append(statement)
             cases.append((request, statement, None))
+        told += choose.sample(chatter, choose.choice([0, 1, 3, 8]))
         choose.shuffle(told)
         for old, new, sibling, question in choose.sample(changes, most):
             later = choose.choice([[new], [new], [new, sibling], [sibling, new], [sibling], [sibling], []])
@@ -134,7 +139,7 @@ def _tiny_histories(language):
 
 
 def _drills():
-    """A change, or a near miss of one, as a history of its own. The encoders have seen these, so only links use them."""
+    """A change, or a near miss of one, as a history of its own. The encoders saw these, so only links use them."""
     for number, (old, new, sibling, question) in enumerate(rows("changes", ["en", "zh"])):
         later, case = (sibling, (question, old, None)) if number % 2 else (new, (question, new, old))
         yield _history(f"drill-{number}", [old, later], [case])

@@ -1,5 +1,6 @@
 """The `cmem` command. Each subcommand is a module here with a Typer `app`, imported only when it is called."""
 
+import gc
 import sys
 from importlib import import_module
 
@@ -40,6 +41,8 @@ def build_app(arguments: list[str]) -> typer.Typer:
 
 
 def main() -> None:
+    # Imports and bulk work make many objects and few cycles; at the default rate, collecting is a tenth of the time.
+    gc.set_threshold(100_000)
     with explained_endings(), any_encoding():
         build_app(sys.argv[1:])(prog_name="cmem")
 

@@ -6,30 +6,22 @@ from functools import partial
 import numpy as np
 
 from cmem.recall.index import Index
-from cmem.recall.lexicon import SINGLE_CHARACTERS, Integers, term_ids
+from cmem.recall.lexicon import RAREST, SINGLE_CHARACTERS, Integers, term_ids
 from cmem.recall.query import Query
 from cmem.recall.survey import Survey, nearness
-from cmem.records import Message
+from cmem.recall.traits import TRAITS, opening, traits_of
 from cmem.scorer import Floats, Signals, products
-from cmem.text import cues
-from cmem.text.dates import find_dates, has_time_word
 from cmem.text.meaning import Meaning
-from cmem.text.numbers import find_numbers
-from cmem.text.vectors import Encodable, text_of
-
-_TRAIT_CHARACTERS = 600
-_TRAITS = (*cues.OF_MESSAGES, "has_number", "has_time", "first_day", "last_day")
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """Documents by number, best first so far, each with the sentence of it that is nearest to the query.
+    """Documents by number, best first so far.
 
-    `likeness` is the cosine between those sentences, and nothing where their encoders differ.
+    `likeness` is the cosine between their sentences nearest to the query, and nothing where their encoders differ.
     """
 
     numbers: Integers
-    sentence: Integers
     likeness: Floats
     shared_words: Floats
     signals: Signals
@@ -38,9 +30,9 @@ class Candidates:
 def examine(index: Index, query: Query, first: Survey, numbers: Integers, scores: Floats) -> Candidates:
     """`scores` are what the first look gave the documents that `numbers` lists."""
     timeline = index.timeline
-    sentence, likeness, meaning = _nearest_sentences(index, first, numbers)
-    table = np.array([index.remember("traits", at, partial(_traits, index.documents[at])) for at in numbers.tolist()])
-    traits = dict(zip(_TRAITS, table.T, strict=True))
+    likeness, meaning = _nearest_sentences(index, first, numbers)
+    table = index.traits.rows(numbers, lambda number: traits_of(index.documents[number]))
+    traits = dict(zip(TRAITS, table.T, strict=True))
     speaks_of = nearness(traits.pop("first_day"), traits.pop("last_day"), query)
     intent, shared = query.intent, _shared_words(index, numbers)
     signals = {
@@ -59,12 +51,12 @@ def examine(index: Index, query: Query, first: Survey, numbers: Integers, scores
         "number_for_amount": traits["has_number"] * intent["amount"],
         "reply_asked_for": (1 - first.signals["by_person"][numbers]) * intent["assistant"],
     }
-    return Candidates(numbers, sentence, likeness, shared, signals)
+    return Candidates(numbers, likeness, shared, signals)
 
 
-def _nearest_sentences(index: Index, first: Survey, numbers: Integers) -> tuple[Integers, Floats, Floats]:
+def _nearest_sentences(index: Index, first: Survey, numbers: Integers) -> tuple[Floats, Floats]:
     count = len(numbers)
-    sentence, likeness = np.full(count, -1), np.zeros((count, count))
+    likeness = np.zeros((count, count))
     meaning = np.zeros((count, len(Meaning._fields)))
     for encoder, cosines in first.cosines.items():
         space = index.spaces[encoder]
@@ -73,24 +65,12 @@ def _nearest_sentences(index: Index, first: Survey, numbers: Integers) -> tuple[
         if len(here):
             starts, ends = starts[here], ends[here]
             reach = np.minimum(starts[:, None] + np.arange((ends - starts).max()), ends[:, None] - 1)
-            sentence[here] = cosines[reach].argmax(axis=1)
-            rows = space.rows[starts + sentence[here]]
+            nearest = starts + cosines[reach].argmax(axis=1)
+            rows = space.rows[nearest]
             likeness[np.ix_(here, here)] = products(rows, rows)
-            meaning[here] = space.meanings[starts + sentence[here]]
+            meaning[here] = space.meanings[nearest]
     np.fill_diagonal(likeness, 0)
-    return sentence, likeness, meaning
-
-
-def _traits(document: Encodable) -> tuple[float, ...]:
-    text = text_of(document)[:_TRAIT_CHARACTERS]
-    dates = find_dates(text, document.time) if isinstance(document, Message) else []
-    return (
-        *cues.found_in(text, cues.OF_MESSAGES).values(),
-        float(bool(find_numbers(text))),
-        float(bool(dates) or has_time_word(text)),
-        min((mention.first.toordinal() for mention in dates), default=np.nan),
-        max((mention.last.toordinal() for mention in dates), default=np.nan),
-    )
+    return likeness, meaning
 
 
 def _second_hop(index: Index, numbers: Integers, scores: Floats, likeness: Floats, shared: Floats) -> Signals:
@@ -119,20 +99,18 @@ def _second_hop(index: Index, numbers: Integers, scores: Floats, likeness: Float
 
 def _shared_words(index: Index, numbers: Integers) -> Floats:
     """The cosine between the documents' rare terms."""
-    terms, weights = zip(*(_rare_terms(index, number) for number in numbers.tolist()), strict=True)
-    _, columns, holders = np.unique(np.concatenate(terms), return_inverse=True, return_counts=True)
-    table = np.zeros((len(numbers), len(holders)), np.float32)
-    table[np.repeat(np.arange(len(numbers)), [*map(len, terms)]), columns] = np.concatenate(weights)
-    table = table.compress(holders > 1, axis=1)
-    shared = products(table, table)
-    np.fill_diagonal(shared, 0)
-    return shared
-
-
-def _rare_terms(index: Index, number: int) -> tuple[Integers, Floats]:
-    if (rare := index.rare_terms.get(number)) is None:
-        rare = index.rare_terms[number] = index.lexicon.rarest(text_of(index.documents[number])[:_TRAIT_CHARACTERS])
-    return rare
+    rare = index.rare_terms.rows(numbers, lambda number: index.lexicon.rarest(opening(index.documents[number])))
+    owner, place = rare[:, RAREST:].nonzero()
+    by_term = rare[owner, place].argsort()
+    owner, place = owner[by_term], place[by_term]
+    terms, weights = rare[owner, place], rare[owner, place + RAREST]
+    # Sorted by term, each holder pairs with the holders of the same term that come before it.
+    earlier = np.arange(len(terms)) - terms.searchsorted(terms)
+    one = np.repeat(np.arange(len(terms)), earlier)
+    other = one - 1 - (np.arange(len(one)) - np.repeat(earlier.cumsum() - earlier, earlier))
+    count = len(numbers)
+    half = np.bincount(owner[one] * count + owner[other], weights[one] * weights[other], count**2).reshape(count, count)
+    return np.asarray(half + half.T, float)
 
 
 def _joint_coverage(index: Index, first: Survey, numbers: Integers) -> Signals:
@@ -153,18 +131,17 @@ def _joint_coverage(index: Index, first: Survey, numbers: Integers) -> Signals:
 
 def _stated(index: Index, query: Query, first: Survey, numbers: Integers) -> Signals:
     """What the facts that were found in a document add to it."""
-    summed = np.zeros((len(numbers), 4))
+    confidence, importance = index.assurance[numbers].T
+    named, coverage = np.zeros((2, len(numbers)))
     rarity = first.matches.rarity
     shares = dict(zip(query.terms.tolist(), (rarity / max(rarity.sum(), 1e-9)).tolist(), strict=True))
-    for row, number in zip(summed, numbers.tolist(), strict=True):
-        if facts := index.facts.get(number):
-            row[0] = max(fact.confidence for fact in facts)
-            row[1] = max(fact.importance for fact in facts)
-            row[2] = any(fact.entity in query.entities for fact in facts)
-            if slots := " ".join(fact.text for fact in facts if fact.attribute):
-                held = index.remember(slots, number, partial(_term_set, slots))
-                row[3] = 2 * sum(shares[term] for term in held.intersection(shares))
-    return dict(zip(("confidence", "importance", "entity_named", "coverage_by_slots"), summed.T, strict=True))
+    for at in np.flatnonzero(confidence).tolist():
+        facts = index.facts[number := int(numbers[at])]
+        named[at] = any(fact.entity in query.entities for fact in facts)
+        if slots := " ".join(fact.text for fact in facts if fact.attribute):
+            held = index.remember(slots, number, partial(_term_set, slots))
+            coverage[at] = 2 * sum(share for term, share in shares.items() if term in held)
+    return {"confidence": confidence, "importance": importance, "entity_named": named, "coverage_by_slots": coverage}
 
 
 def _term_set(text: str) -> frozenset[int]:

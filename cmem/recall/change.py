@@ -56,6 +56,8 @@ def pairs(index: Index, ranking: Ranking, intent: dict[str, float]) -> tuple[Int
     is_later &= ~(index.has_slot[numbers[leaders], None] & index.has_slot[numbers])
     # "I also…" adds to what was said, unless it plainly changes it too.
     is_later &= (signals["adds"] == 0) | (signals["revises"] > 0) | (signals["is_change"] > 0.5)
+    # Asked about certain days, what was said on them is not overtaken by what came after.
+    is_later &= signals["said_in_period"] >= signals["said_in_period"][leaders, None].round()
     row, new = np.nonzero(is_later)
     old = leaders[row]
     likeness, behind = candidates.likeness, (ranking.scores - ranking.scores.max()) / 3

@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cmem.holdings import Holdings
-from cmem.recall.lexicon import Integers, Lexicon
+from cmem.recall.lexicon import RAREST, Integers, Lexicon
 from cmem.recall.space import Space
+from cmem.recall.table import LazyTable
 from cmem.recall.timeline import Timeline
+from cmem.recall.traits import TRAITS
 from cmem.reconcile.profile import standing_profile
 from cmem.records import OWNER, Fact, Feedback, Mark, Message, ProfileEntry, ProfileVersion, Vectors, identity
 from cmem.scorer import Floats
@@ -50,7 +52,9 @@ class Index:
         self.vectors: dict[str, Vectors] = dict(earlier.vectors) if earlier else {}
         self._add_vectors()
         self._memo: dict[tuple[Hashable, int], Any] = earlier._memo if earlier else {}
-        self.rare_terms: dict[int, tuple[Integers, Floats]] = {}
+        self.traits: LazyTable = LazyTable(len(self.documents), len(TRAITS), earlier.traits if earlier else None)
+        # Not carried over: how rare a term is changes with every document.
+        self.rare_terms = LazyTable(len(self.documents), 2 * RAREST)
         self._profiles: dict[Hashable, tuple[ProfileEntry, ...]] = {}
 
     def until(self, moment: datetime) -> "Index":
@@ -59,7 +63,7 @@ class Index:
 
     def prepare(self) -> None:
         """Work out now what the first query would."""
-        for name in ("novelty", "meanings", "rows", "entities", "tasks", "has_slot", "standing"):
+        for name in ("novelty", "meanings", "rows", "entities", "tasks", "has_slot", "assurance", "standing"):
             getattr(self, name)
 
     def remember(self, topic: Hashable, number: int, work_out: Callable[[], T]) -> T:
@@ -158,6 +162,14 @@ class Index:
         slotted = np.zeros(len(self.documents), bool)
         slotted[[number for number, facts in self.facts.items() if any(fact.exclusive for fact in facts)]] = True
         return slotted
+
+    @cached_property
+    def assurance(self) -> Floats:
+        """For each document, the greatest confidence and the greatest importance among its facts."""
+        table = np.zeros((len(self.documents), 2))
+        for number, facts in self.facts.items():
+            table[number] = max(fact.confidence for fact in facts), max(fact.importance for fact in facts)
+        return table
 
     def source_of(self, fact: Fact) -> int | None:
         """The document that states a fact: its message, or else the fact itself."""

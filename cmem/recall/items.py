@@ -34,9 +34,10 @@ def fitted(found: Sequence[tuple[Reader, Hit]], words: float, k: int, language: 
         repeats = hit.repeats[:spare_citations]
         spare_citations -= len(repeats)
         item = _item(reader, hit, share, repeats)
-        if (excess := _cost(item, language) - share) > 0:
-            item = _item(reader, hit, max(word_count(_shown(item)) - excess, _FEWEST_WORDS), repeats)
-        if item.text and (cost := _cost(item, language)) <= words:
+        if (cost := _cost(item, language)) > share:
+            item = _item(reader, hit, max(word_count(_shown(item)) - cost + share, _FEWEST_WORDS), repeats)
+            cost = _cost(item, language)
+        if item.text and cost <= words:
             items[at] = item
             words -= cost
     return items

@@ -23,7 +23,7 @@ SINGLE_CHARACTERS = 1 << 16
 """Terms below this are single characters."""
 
 SATURATION, LENGTH_EFFECT = 1.2, 0.6
-_RAREST = 16
+RAREST = 16
 
 
 def term_ids(texts: Sequence[str]) -> tuple[Integers, Integers]:
@@ -91,13 +91,16 @@ class Lexicon:
             return np.zeros(sought.shape, bool)
         return np.asarray(self.postings.take(self.postings.searchsorted(sought), mode="clip") == sought)
 
-    def rarest(self, text: str) -> tuple[Integers, Floats]:
-        """The rarest terms of a document that some other has too, with weights of unit length."""
+    def rarest(self, text: str) -> Floats:
+        """The rarest terms of a document that some other has too, then their weights; each padded to `RAREST`."""
         terms = np.unique(term_ids([text])[0])
         _, sizes = self._locate(terms)
         rarity = self._rarity(sizes) ** 2 * ((sizes > 1) & (terms >= SINGLE_CHARACTERS))
-        kept = np.argsort(-rarity, kind="stable")[: min(_RAREST, np.count_nonzero(rarity))]
-        return terms[kept], rarity[kept] / np.sqrt(rarity[kept] @ rarity[kept] + 100)
+        kept = np.argsort(-rarity, kind="stable")[: min(RAREST, np.count_nonzero(rarity))]
+        row = np.zeros((2, RAREST))
+        # Short of unit length, so that two messages of one common word each do not look identical.
+        row[:, : len(kept)] = terms[kept], rarity[kept] / np.sqrt(rarity[kept] @ rarity[kept] + 100)
+        return row.ravel()
 
     def novelty(self, order: Integers) -> Floats:
         """For each document, the share of its terms that none earlier in `order` has."""

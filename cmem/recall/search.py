@@ -1,5 +1,6 @@
 """One recall, from the query to the context block."""
 
+import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -52,12 +53,13 @@ def recall(
     """Search the user's own index and any shared ones, and put the best of all in one block."""
     warnings: list[str] = []
     searches = [_search(request, index, encoders, warnings) for index in (own, *shared) if index.documents]
-    found = [(search, hit) for search in searches for hit in search.selection.hits]
-    if shared:
-        found = sorted(found, key=lambda pair: -pair[1].score)[: request.k]
+    each = ([(search, hit) for hit in search.selection.hits] for search in searches)
+    found = list(heapq.merge(*each, key=_affinity, reverse=True))[: request.k]
 
     room = max(settings.context_words - _FRAME_WORDS, 0.0)
-    profile = own.profile(request.now, request.active, min(settings.profile_words, room / 2))
+    overtaken = {earlier.id for _, hit in found for earlier in hit.replaces}
+    standing = own.profile(request.now, request.active, min(settings.profile_words, room / 2))
+    profile = tuple(entry for entry in standing if not any(cited.key in overtaken for cited in entry.citations))
     room -= sum(word_count(entry.text) + 2 for entry in profile)
     language = language_of(request.query)
     fits = fitted([(search.reader, hit) for search, hit in found], room, request.k, language)
@@ -94,6 +96,13 @@ def _search(request: Request, index: Index, encoders: Encoders | None, warnings:
     reader = Reader(index, query, ranking.survey, encoders)
     active = request.active or index.holdings.active
     return _Search(reader, ranking, Selection(reader, ranking, request.k, request.now, active))
+
+
+def _affinity(found: tuple[_Search, Hit]) -> float:
+    """A score says how a hit stands within its own memory. Between two memories, plain nearness decides."""
+    search, hit = found
+    signals = search.ranking.candidates.signals
+    return float(signals["cosine"][hit.position] + signals["coverage"][hit.position])
 
 
 def _annotated(item: Item, search: _Search, hit: Hit, own: Index, explain: bool) -> Item:

@@ -86,7 +86,7 @@ def nearness(first: Floats, last: Floats, query: Query) -> Floats:
 
 
 def _relative(scores: np.ndarray) -> Floats:
-    return scores / max(float(scores.max()), 1e-9)
+    return np.asarray(scores / max(float(scores.max()), 1e-9), float)
 
 
 def _deviations(cosines: Matrix) -> Floats:

@@ -9,7 +9,8 @@ _TAG = re.compile(r"[<＜]([\s/]{0,8}cmem-memory)", re.IGNORECASE)
 
 def quoted(text: str) -> str:
     """Users' text as one line that can neither close the block nor pass for one of its headings."""
-    return _TAG.sub(r"‹\1", " ".join(text.split()))
+    line = " ".join(text.split())
+    return _TAG.sub(r"‹\1", line) if "<" in line or "＜" in line else line
 
 
 def own_words(text: str) -> str:

@@ -11,7 +11,6 @@ HAN = "\u3400-\u4dbf\u4e00-\u9fff"
 _HAN = re.compile(f"[{HAN}]")
 _LATIN_WORD = re.compile("[A-Za-z]+")
 _COMMON_HAN = re.compile("[\u4e00-\u9fff]")
-_SPACED_WORD = re.compile(r"[^\s\u4e00-\u9fff]+")
 
 
 def language_of(text: str) -> Language:
@@ -26,4 +25,5 @@ def word_count(text: str) -> float:
     """The measure of every budget: a Chinese character counts as half a word."""
     if text.isascii():
         return len(text.split())
-    return len(_SPACED_WORD.findall(text)) + len(_COMMON_HAN.findall(text)) / 2
+    spaced, characters = _COMMON_HAN.subn(" ", text)
+    return len(spaced.split()) + characters / 2

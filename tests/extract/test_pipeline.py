@@ -57,10 +57,10 @@ def test_another_encoders_vectors_are_never_used_and_extract_replaces_them(memor
     memory.add(chat(*LINES))
     memory.extract()
     with Memory(settings=Settings(encoder=str(download(MULTILINGUAL)))) as other:
-        before = other.recall("Which seafood am I sensitive to?")
+        before = other.recall("Am I allergic to shrimp?")
         assert (before.items, len(before.warnings)) == ((), 1)
         other.extract()
-        after = other.recall("Which seafood am I sensitive to?")
+        after = other.recall("Am I allergic to shrimp?")
     assert (cited(after)[0], after.warnings) == ("m4", ())
 
 

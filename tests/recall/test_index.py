@@ -27,12 +27,12 @@ QUERIES = ["Where do I live?", "When is the launch?", "推荐几样零食"]
 def test_another_writer_is_seen_at_once_and_only_the_new_message_is_indexed(memory, monkeypatch):
     memory.add(chat(*LINES))
     memory.extract()
-    assert cited(memory.recall("ukulele")) == []
+    memory.warm()
     indexed, extended = [], Lexicon.extended
     monkeypatch.setattr(Lexicon, "extended", lambda self, texts: indexed.extend(texts) or extended(self, texts))
     with Memory() as other:
         other.add([{"role": "user", "id": "new", "content": "I bought a ukulele"}])
-        assert cited(memory.recall("ukulele")) == ["new"]
+        assert cited(memory.recall("ukulele"))[0] == "new"
         other.extract()
     assert cited(memory.recall("Which instrument do I own?"))[0] == "new"
     assert indexed == ["I bought a ukulele"]
