@@ -21,7 +21,7 @@ from cmem.reconcile.change import likely_pairs, pair_signals
 
 SHAPES = {
     "first_look": Shape(intent_penalty=1e-2),
-    "ranker": Shape(units=24, unit_penalty=2e-3, intent_penalty=3e-2),
+    "ranker": Shape(units=24, unit_penalty=2e-3, intent_penalty=3e-2, steps=2000),
     "topic": Shape(units=8, unit_penalty=3e-3),
     "relevance": Shape(),
     "overtaking": Shape(units=24, penalty=5e-4, unit_penalty=1.5e-3, intent_penalty=0.05, steps=2000),

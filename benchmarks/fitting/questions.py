@@ -5,7 +5,7 @@ import json
 import random
 import re
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from cmem import Memory
@@ -146,15 +146,17 @@ def _drills():
 
 
 def _history(name, told, cases):
-    """One message a day, each its own id. A case is a query, its answer and what that outdates."""
+    """One message every few hours. A case is a query, the text that answers it, and the text that this outdates."""
+    ids = {text: f"m{number}" for number, text in enumerate(told)}
+    start = datetime(2026, 3, 1, tzinfo=UTC)
     return {
         "id": name,
         "messages": [
-            {"session": text, "id": text, "role": "user", "time": f"2026-03-{day:02}T09:00:00", "content": text}
-            for day, text in enumerate(told, 1)
+            {"session": key, "id": key, "role": "user", "time": start + timedelta(hours=17 * at), "content": text}
+            for at, (text, key) in enumerate(ids.items())
         ],
         "cases": [
-            {"query": query, "evidence": [*filter(None, [answer])], "stale": [*filter(None, [stale])]}
+            {"query": query, "evidence": [ids[answer]] if answer else [], "stale": [ids[stale]] if stale else []}
             for query, answer, stale in cases
         ],
     }

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cmem.cli import options
-from cmem.cli.ingest import _opened
+from cmem.cli.ingest import opened_for_writing
 from cmem.cli.output import PARTLY_FAILED, counted, progress_bar, show, show_json, show_table, warn
 from cmem.errors import InputError
 
@@ -59,7 +59,7 @@ def import_(
     """Merge an export into this store: all of it, or nothing. Running it again changes nothing."""
     names, bar = _new_names(rename or []), ExitStack()
     erase = _erase(yes, keep_all, file, bar)
-    with _opened(db, settings, dry_run=dry_run) as memory, bar:
+    with opened_for_writing(db, settings, dry_run=dry_run) as memory, bar:
         progress = bar.enter_context(progress_bar("Importing"))
         report = memory.import_(
             file, user=user, rename=names, erase=erase, restore=restore, dry_run=dry_run, progress=progress

@@ -74,7 +74,7 @@ def ingest(
 ) -> None:
     """Store the messages of chat logs. Running it again adds only what is new."""
     columns = _named_columns(column or [])
-    with _opened(db, settings, dry_run=dry_run) as memory:
+    with opened_for_writing(db, settings, dry_run=dry_run) as memory:
         with progress_bar("Ingesting") as progress:
             report = memory.ingest(
                 paths,
@@ -110,7 +110,7 @@ def _named_columns(pairs: list[str]) -> dict[str, str]:
 
 
 @contextmanager
-def _opened(db: str | None, settings: Path | None, *, dry_run: bool) -> Iterator[Memory]:
+def opened_for_writing(db: str | None, settings: Path | None, *, dry_run: bool) -> Iterator[Memory]:
     """A dry run makes no store: where there is none yet, an empty one stands in."""
     with ExitStack() as stack:
         try:

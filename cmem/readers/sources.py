@@ -81,16 +81,16 @@ def explained(error: Exception) -> str:
 def sources_in(path: Path) -> Iterator[Source]:
     """The file, or what it holds if it is an archive. Read each before asking for the next."""
     if str(path) == STANDARD_INPUT:
-        yield from _piped(shown(path), sys.stdin.buffer)
+        yield from piped(shown(path), sys.stdin.buffer)
     elif path.is_file():
         source = Source(shown(path), path.stat().st_size, lambda: path.open("rb"), path.absolute())
         yield from _Unpacking(source.size).of(source)
     else:
         with path.open("rb") as pipe:
-            yield from _piped(shown(path), pipe)
+            yield from piped(shown(path), pipe)
 
 
-def _piped(name: str, pipe: IO[bytes]) -> Iterator[Source]:
+def piped(name: str, pipe: IO[bytes]) -> Iterator[Source]:
     with _copy(name, pipe) as source:
         yield from _Unpacking(source.size).of(source)
 

@@ -38,7 +38,7 @@ _OF_EACH = (
 
 
 class Overtaking(NamedTuple):
-    """Two candidates by position. If it is not `certain`, both are shown, the newer first."""
+    """Two documents by number. If it is not `certain`, both are shown, the newer first."""
 
     old: int
     new: int
@@ -98,6 +98,7 @@ def overtakings(index: Index, query: Query, ranking: Ranking) -> Iterator[Overta
     likely = np.flatnonzero(odds >= thresholds["reorder"])
     found: set[int] = set()
     for at in likely[np.argsort(-odds[likely], kind="stable")].tolist():
-        if old[at] not in found:
-            found.add(int(old[at]))
-            yield Overtaking(int(old[at]), int(new[at]), bool(odds[at] >= thresholds["drop"]))
+        earlier, later = ranking.candidates.numbers[[old[at], new[at]]].tolist()
+        if earlier not in found:
+            found.add(earlier)
+            yield Overtaking(earlier, later, bool(odds[at] >= thresholds["drop"]))

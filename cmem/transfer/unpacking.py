@@ -15,7 +15,7 @@ from cmem import limits
 from cmem.errors import InputError
 from cmem.extract.rules import Rules
 from cmem.readers.lines import Lines
-from cmem.readers.sources import READ_ERRORS, Source, _piped, explained, shown, sources_in
+from cmem.readers.sources import READ_ERRORS, Source, explained, piped, shown, sources_in
 from cmem.records import DEFAULT_USER
 from cmem.store import sqlite
 from cmem.transfer.checks import Checks, check_no_nul
@@ -53,7 +53,7 @@ class Unpacking:
         if isinstance(file, str | os.PathLike):
             name, sources = shown(Path(file)), sources_in(Path(file))
         else:
-            name, sources = "the stream", _piped("the stream", file)
+            name, sources = "the stream", piped("the stream", file)
         try:
             if (source := next(sources, None)) is not None:
                 self._read(source)

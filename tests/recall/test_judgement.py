@@ -123,6 +123,25 @@ def test_compatible_facts_stand_side_by_side(memory, first, second, query):
     assert set(cited(memory.recall(query))) == {"m1", "m2"}
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "query", "outdated"),
+    [
+        (
+            ["My budget is 5,000", "Got it, your budget is 5,000."],
+            "My budget is now 3,000",
+            "What is my budget?",
+            "5,000",
+        ),
+        (["我住在北京", "好的，你住在北京。"], "我搬到上海了", "我住在哪里？", "北京"),
+    ],
+)
+def test_the_assistants_echo_of_an_outdated_value_does_not_come_back(memory, old, new, query, outdated):
+    told(memory, old, new)
+    result = memory.recall(query)
+    assert cited(result) == ["m3"]
+    assert outdated not in stated(result)
+
+
 def test_two_undated_logs_have_no_order_so_both_values_stand(memory):
     for city in ("Leeds", "York"):
         memory.add([{"role": "user", "id": city, "content": f"I live in {city}"}])
