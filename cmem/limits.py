@@ -9,6 +9,9 @@ NAME_CHARACTERS = 1_000
 LINE_CHARACTERS = 32_000_000
 """One line of a log, or one conversation of a JSON document. Lines of agents' logs hold whole images."""
 
+DOCUMENT_CHARACTERS = 4 * LINE_CHARACTERS
+"""Another memory system's dump that is one JSON or Markdown document, which has to be read whole."""
+
 NESTING = 64
 """Objects and arrays inside each other, in a message's metadata, and wrappers around a log."""
 

@@ -76,14 +76,15 @@ class Import:
             merge = self._merge(transaction, parcel, self._choices.erase is not False)
         for group in self._groups(merge.shared & merge.changed):
             ours, theirs = self._sides(merge, parcel, group)
-            self._report.superseded += len(outdated([*ours, *theirs]) - outdated(ours) - outdated(theirs))
+            kept, added = merge.foreseen(ours, theirs)
+            self._report.superseded += len(outdated([*kept, *added]) - outdated(kept) - outdated(theirs))
 
     def _commit(self, parcel: Parcel) -> Merge:
         erase = self._confirmed(parcel)
         with self._store.claim(parcel.sizes), self._store.write() as transaction:
             merge = self._merge(transaction, parcel, erase)
             # An export brings its own conclusions, which stand unless they meet others. A dump brings none.
-            unsettled = merge.changed & merge.shared if self._report.format == "cmem" else merge.changed
+            unsettled = merge.differing() if self._report.format == "cmem" else merge.changed
             chores.note(transaction, chores.SETTLE, unsettled)
             chores.note(transaction, chores.SCRUB, {user for user, _ in merge.gone})
         return merge

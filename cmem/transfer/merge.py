@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 
 from cmem.erase.apply import erase_ids
 from cmem.progress import Progress
-from cmem.records import Erasure, Fact, Message, Record, Summary, Vectors
+from cmem.reconcile import change
+from cmem.records import Erasure, Fact, Message, Record, Replacement, Summary, Vectors
 from cmem.store import Transaction, transit
 from cmem.store.transit import Key
 from cmem.text.vectors import text_of
@@ -14,7 +15,10 @@ from cmem.transfer.format import KINDS, key_of
 from cmem.transfer.outdated import LEDGER_KINDS
 from cmem.transfer.parcel import Parcel
 from cmem.transfer.report import ImportReport
-from cmem.transfer.versions import Place, merged, placed
+from cmem.transfer.versions import Place, encoded, merged, placed
+
+# Vectors are left out, since an import may have made them.
+_COMPARED = [kind for kind in KINDS if kind is not Vectors]
 
 
 class Merge:
@@ -30,6 +34,8 @@ class Merge:
         # Where two versions differ in their text, only the winner's vectors are of any use.
         self._our_text: set[Key] = set()
         self._their_text: set[Key] = set()
+        self._alike: Counter[str] = Counter()
+        self._unalike: set[str] = set()
         self.shared = shared_users(transaction, parcel)
         self.changed: set[str] = set()
         self.gone: set[Key] = set()
@@ -67,10 +73,31 @@ class Merge:
                 done += len(batch)
                 progress(done, total)
 
+    def differing(self) -> set[str]:
+        """The shared users of whom either side had anything that the other had not. It is the same set both ways."""
+        contained = self.shared - self._unalike
+        batches = (
+            batch for kind in _COMPARED if contained for batch in transit.scan(self._transaction, kind, contained)
+        )
+        held = Counter(record.user for batch in batches for record in batch)
+        return self._unalike | {user for user in contained if held[user] != self._alike[user]}
+
+    def foreseen(self, ours: list[Record], theirs: list[Record]) -> tuple[list[Record], list[Record]]:
+        """For a dry run: the store's records as a real one would leave them, and those that it would add."""
+        held = {(type(record), key_of(record)): placed(record, self._places) for record in ours}
+        offered = {(type(record), key_of(record)): placed(record, self._places) for record in theirs}
+        kept = [merged(record, offered.get(key, record), self._encoders) for key, record in held.items()]
+        return kept, [record for key, record in offered.items() if key not in held]
+
     def _merge(self, kind: type[Record], batch: list[Record]) -> None:
         added = [record for record in batch if record.user not in self.shared]
-        offered = self._admitted(kind, [record for record in batch if record.user in self.shared])
+        met = [record for record in batch if record.user in self.shared]
+        offered = self._admitted(kind, met)
         held = self._held(kind, offered)
+        if kind in _COMPARED:
+            self._compare(met, held)
+        if kind is Replacement:
+            self._pass_over_judged(offered, held)
         updated = []
         for key, record in offered.items():
             if key not in held:
@@ -87,6 +114,32 @@ class Merge:
             self._follow(updated, held)
             self._transaction.remove(updated)
             self._transaction.insert([*added, *updated])
+
+    def _compare(self, records: list[Record], held: dict[Key, Record]) -> None:
+        for record in records:
+            if (ours := held.get(key_of(record))) and encoded(ours) == encoded(record):
+                self._alike[record.user] += 1
+            else:
+                self._unalike.add(record.user)
+
+    def _pass_over_judged(self, offered: dict[Key, Record], held: dict[Key, Record]) -> None:
+        """Leave out the encoder's links between facts that this store has already weighed with it.
+
+        Settling would remove such a link again, so every later import would report it as added.
+        """
+        links = {
+            key: {(link.user, link.old), (link.user, link.new)}
+            for key, link in offered.items()
+            if key not in held and isinstance(link, Replacement) and link.extractor == change.EXTRACTOR
+        }
+        facts = transit.find(self._transaction, Fact, set[Key]().union(*links.values()) - self.new_findings - self.gone)
+        sources = {key_of(fact): (fact.user, fact.citations[0].key) for fact in facts if fact.citations}
+        vectors = transit.find(self._transaction, Vectors, set(sources.values()))
+        readable = {key_of(each) for each in vectors if each.encoder in self._encoders}
+        for key, ends in links.items():
+            if all(sources.get(end) in readable for end in ends):
+                del offered[key]
+                self._report.count(Replacement, "known", 1)
 
     def _admitted(self, kind: type[Record], records: list[Record]) -> dict[Key, Record]:
         offered = {key_of(record): placed(record, self._places) for record in records}

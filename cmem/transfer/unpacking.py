@@ -28,9 +28,6 @@ from cmem.transfer.report import ImportReport
 
 File = str | os.PathLike[str] | IO[bytes]
 
-DOCUMENT_CHARACTERS = 4 * limits.LINE_CHARACTERS
-"""A dump that is one JSON or Markdown document, which has to be read whole."""
-
 _EXPORT_TYPES = ("header", "footer", *map(type_name, KINDS))
 _UNKNOWN = (
     "it is not a cmem export, nor a dump of mem0, the MCP memory server or claude-mem. "
@@ -111,9 +108,9 @@ def _first_type(source: Source) -> object:
 
 
 def _document(file: IO[str]) -> Dump:
-    text = file.read(DOCUMENT_CHARACTERS + 1)
-    if len(text) > DOCUMENT_CHARACTERS:
-        raise InputError(f"it has no header, and a dump is limited to {DOCUMENT_CHARACTERS:,} characters")
+    text = file.read(limits.DOCUMENT_CHARACTERS + 1)
+    if len(text) > limits.DOCUMENT_CHARACTERS:
+        raise InputError(f"it has no header, and a dump is limited to {limits.DOCUMENT_CHARACTERS:,} characters")
     if not text.strip():
         raise InputError("it is empty")
     if not text.lstrip().startswith(("{", "[")):

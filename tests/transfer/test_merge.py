@@ -7,24 +7,27 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from cmem.errors import InputError
-from cmem.records import Depth, Erasure, Fact, Message, ProfileVersion, Receipt, Reply, Summary, Vectors
+from cmem.records import Depth, Erasure, Fact, Message, ProfileVersion, Receipt, Replacement, Reply, Summary, Vectors
 from cmem.transfer import importing, merge
 from cmem.transfer.versions import merged, placed
 from tests.support import START, chat, stored
-from tests.transfer.stores import any_record, exported, held, learn, lines_of, put, sessions, statuses, take
+from tests.transfer.stores import any_record, as_export, exported, held, learn, lines_of, put, sessions, statuses, take
 
 
 def meet(one, other, **options):
     """Import each into the other, and check that they end the same, as rehearsed, and for good."""
+    reports = []
     for memory, export in ((one, exported(other)), (other, exported(one))):
         before = exported(memory)
         rehearsal = take(memory, export, dry_run=True, **options)
         assert exported(memory) == before
-        assert take(memory, export, **options).types == rehearsal.types
+        reports.append((rehearsal, report := take(memory, export, **options)))
+        assert report.types == rehearsal.types
         after = exported(memory)
         again = take(memory, export, **options)
         assert (again.added, again.updated, again.erased, exported(memory)) == (0, 0, 0, after)
     assert exported(one) == exported(other)
+    return reports
 
 
 @given(st.lists(any_record, min_size=8, max_size=40), st.lists(any_record, min_size=8, max_size=40))
@@ -36,7 +39,43 @@ def test_any_two_stores_end_the_same(new, ours, theirs):
         places = {("u1", message.key): (message.log, message.place) for message in held(memory, Message)}
         return put(memory, [placed(replace(r, user="u1"), places) for r in records if isinstance(r, Fact)])
 
-    meet(store_of(ours), store_of(theirs))
+    for rehearsal, report in meet(store_of(ours), store_of(theirs)):
+        assert rehearsal.superseded == report.superseded
+
+
+def test_a_store_that_gains_nothing_draws_the_same_conclusions(new):
+    """An export taken while extraction runs holds facts that have no profile yet."""
+    lines = lines_of(exported(learn(new(), sessions(1, 2))))[1:-1]
+    early = as_export([line for line in lines if line["type"] != "profile"])
+    part, whole = new(early), new(early)
+    take(part, early)
+    assert held(part, ProfileVersion) == []
+    whole.add(sessions(3), user="u1")
+    meet(part, whole)
+    assert len(held(whole, ProfileVersion)) == 1
+
+
+APRIL, MAY, JUNE = chat(
+    ["The launch is planned for April"],
+    ["The launch is planned for May"],
+    ["they've pushed the launch back, so we're looking at June"],
+    apart=timedelta(days=2),
+)
+
+
+def test_a_change_that_fills_no_slot_is_found_across_stores(new):
+    one, other = learn(new(), [APRIL]), learn(new(), [JUNE])
+    assert [report.superseded for _, report in meet(one, other)] == [1, 1]
+    assert (statuses(one, "April"), statuses(one, "June")) == (["superseded"], ["current"])
+    assert exported(new(exported(one))) == exported(one)
+
+
+def test_a_link_that_the_merge_undoes_does_not_come_back(new):
+    one, other = learn(new(), [APRIL, JUNE]), learn(new(), [MAY])
+    (link,) = held(one, Replacement)
+    meet(one, other)
+    assert link not in held(one, Replacement)
+    assert held(one, Replacement) == held(learn(new(), [APRIL, MAY, JUNE]), Replacement)
 
 
 @given(st.sets(st.integers(1, 6), min_size=1), st.sets(st.integers(1, 6), min_size=1))
