@@ -59,7 +59,9 @@ def recall(
 
     if (query is None) == (queries is None):
         raise InputError("Give either a QUERY or --queries FILE.")
-    opened = _from_log(log, user, settings) if log else _from_store(db, user, settings)
+    if str(log) == str(queries) == "-":
+        raise InputError("--from and --queries cannot both read standard input.")
+    opened = _from_log(log, user, settings, is_batch=bool(queries)) if log else _from_store(db, user, settings)
     with opened as (memory, owner, problems):
         choices = {"k": k, "as_of": as_of, "shared": shared, "explain": explain}
         if queries:
@@ -85,7 +87,7 @@ def _from_store(db: str | None, user: str | None, settings: Path | None) -> Iter
 
 
 @contextmanager
-def _from_log(log: Path, user: str | None, settings: Path | None) -> Iterator[Opened]:
+def _from_log(log: Path, user: str | None, settings: Path | None, *, is_batch: bool) -> Iterator[Opened]:
     from tempfile import TemporaryDirectory
 
     with TemporaryDirectory() as folder, options.open_memory(f"{folder}/log.duckdb", settings, create=True) as memory:
@@ -94,8 +96,9 @@ def _from_log(log: Path, user: str | None, settings: Path | None) -> Iterator[Op
             warn(f"Skipped: {problem}")
         users = memory.users()
         owner = user or (users[0] if len(users) == 1 else None)
+        if not is_batch and (owner or DEFAULT_USER) not in users:
+            raise InputError(f"Name one of the log's users with --user: {', '.join(users[:10])}.")
         with progress_bar("Reading") as progress:
-            memory.extract(owner, "local", progress=progress)
-        if owner is None and DEFAULT_USER not in users:
-            warn(f"{log} holds several users: {', '.join(users[:10])}.")
+            # Each line of a batch may name a user of its own.
+            memory.extract(None if is_batch else owner or DEFAULT_USER, "local", progress=progress)
         yield memory, owner, report.skipped

@@ -11,6 +11,9 @@ from cmem import Memory
 from cmem.cli.output import show_json, warn
 from cmem.errors import InputError
 
+# Among all encodings, a few short queries are too little to go by.
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+
 
 class _Asked(msgspec.Struct):
     query: str
@@ -27,9 +30,8 @@ def answer_each(memory: Memory, path: Path, user: str, now: datetime | None, cho
             continue
         try:
             asked = msgspec.json.decode(line, type=_Asked)
-            moment = datetime.fromisoformat(asked.now) if asked.now else now
             whose = user if asked.user is None else str(asked.user)
-            result = memory.recall(asked.query, whose, now=moment, recent=asked.recent, **choices)
+            result = memory.recall(asked.query, whose, now=asked.now or now, recent=asked.recent, **choices)
         except (msgspec.DecodeError, ValueError, RecursionError) as error:
             bad += 1
             warn(f"{path}, line {number}: {error}")
@@ -49,6 +51,6 @@ def _lines(path: Path) -> list[str]:
         data = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read the queries in {path}: {error.strerror}.") from error
-    if (text := from_bytes(data).best()) is None:
+    if (text := from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()) is None:
         raise InputError(f"{path} is not text.")
     return str(text).split("\n")

@@ -1,8 +1,10 @@
 """Which of a document's facts a query has found. One message can hold a statement that stands and one that does not."""
 
+from collections.abc import Sequence
+
 from cmem.recall.excerpts import Reader, without
 from cmem.recall.index import Index
-from cmem.records import Fact, Message
+from cmem.records import Fact, Message, Summary
 from cmem.text.passages import Span, clauses
 from cmem.text.terms import terms
 from cmem.text.vectors import Encodable, text_of
@@ -13,7 +15,7 @@ def ended_facts(index: Index, number: int) -> dict[Fact, Span]:
     ledger, document = index.holdings.ledger, index.documents[number]
     return {
         fact: _outdated_span(document, fact, ledger.facts.get(ledger.replaced_by.get(fact.id, "")))
-        for fact in index.facts.get(number, ())
+        for fact in _stated(index, number)
         if ledger.status(fact.id) != "current"
     }
 
@@ -46,6 +48,16 @@ def standing_match(reader: Reader, number: int, hidden: list[Span]) -> Fact | No
     return facts[nearest] if nearest < len(facts) else None
 
 
+def _stated(index: Index, number: int) -> Sequence[Fact]:
+    """A document's facts. A summary has none of its own, but goes out of date with those that it quotes."""
+    document = index.documents[number]
+    if not isinstance(document, Summary):
+        return index.facts.get(number, ())
+    sources = {citation.key for point in document.points for citation in point.citations}
+    cited = (fact for fact in index.holdings.ledger.facts.values() if fact.citations)
+    return [fact for fact in cited if fact.citations[0].key in sources and fact.citations[0].quote in document.text]
+
+
 def _outdated_span(document: Encodable, fact: Fact, successor: Fact | None) -> Span:
     """A slot's quote is its own clause. Of a whole sentence, it is the clauses that its successor speaks of."""
     text, span = text_of(document), _span_of(document, fact)
@@ -57,5 +69,6 @@ def _outdated_span(document: Encodable, fact: Fact, successor: Fact | None) -> S
 
 
 def _span_of(document: Encodable, fact: Fact) -> Span:
-    start = document.content.find(fact.citations[0].quote) if isinstance(document, Message) else -1
+    text = document.content if isinstance(document, Message) else text_of(document)
+    start = -1 if isinstance(document, Fact) else text.find(fact.citations[0].quote)
     return (start, start + len(fact.citations[0].quote)) if start >= 0 else (0, len(text_of(document)))

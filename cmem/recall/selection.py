@@ -1,5 +1,6 @@
 """From ranked candidates to the few that are shown, with what is outdated giving way to what replaced it."""
 
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,13 +10,20 @@ from cmem.recall.excerpts import Reader
 from cmem.recall.matching import ended_facts, ended_match, standing_match
 from cmem.recall.ranking import Ranking, relevant
 from cmem.recall.result import Reason, Replaced
-from cmem.records import Fact, Status, identity
+from cmem.records import Fact, Message, Status, identity
 from cmem.text.language import word_count
 from cmem.text.passages import Span
 from cmem.text.vectors import text_of
 
 _SHORT_ANSWER_WORDS = 8
+_COURTESY_LENGTH = 80
 _ACKNOWLEDGEMENT_WORDS = 30
+_COURTESY = re.compile(
+    r"\b(?:ok(?:ay)?|sure|great|got it|noted|understood|will do|all ?right|no problem|you.re welcome|good to know"
+    r"|thanks?(?: you)?(?: for (?:sharing|letting me know))?|i.ll (?:remember that|keep that in mind))\b"
+    r"|好的|收到|明白了?|了解|知道了|没问题|不客气|谢谢|嗯|我?已?记[下住]了?|[\W_]",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -66,6 +74,8 @@ class Selection:
     def _judge(self, hit: Hit) -> Hit | Reason:
         if identity(self._index.documents[hit.number]) in self._index.marked_wrong:
             return "marked wrong"
+        if self._is_mere_courtesy(hit.number):
+            return "irrelevant"
         if ended := ended_facts(self._index, hit.number):
             hit.hidden = list(ended.values())
             if not hit.fact and (fact := ended_match(self._reader, hit.number, ended)):
@@ -83,7 +93,7 @@ class Selection:
         if latest is fact:
             return "marked wrong"
         outcome: Hit | Reason = "outdated"
-        if self._asks_about(fact):
+        if self._asks_about(fact) and self._index.source_of(fact) == hit.number:  # Not a summary that quotes it.
             hit.fact, hit.status = fact, self._ledger.status(fact.id)
             hit.hidden = [span for other, span in ended.items() if other.id not in self._ledger.replaced_by]
             outcome = self._accept(hit)
@@ -109,6 +119,19 @@ class Selection:
             text = text_of(document)[slice(*spans[int(nearness.argmax())])] if spans else ""
             successor.replaces.append(Replaced(identity(document), text, self._index.timeline.times[hit.number]))
         return overtaking.certain and successor != "marked wrong"
+
+    def _is_mere_courtesy(self, number: int) -> bool:
+        """An assistant's "Got it" ranks by the message before it, and adds nothing. Its own words still find it."""
+        document = self._index.documents[number]
+        if (
+            not isinstance(document, Message)
+            or document.role != "assistant"
+            or len(document.content) > _COURTESY_LENGTH
+        ):
+            return False
+        if _COURTESY.sub("", document.content) or self._question_answered(number) is not None:
+            return False
+        return not self._reader.coverage([document.content]).any()
 
     def _echoes_outdated(self, number: int) -> bool:
         """Whether this is the assistant acknowledging, or repeating, a value that has since changed."""

@@ -42,7 +42,7 @@ class Ledger:
         )
         self._links = self._usable(replacements)
         self._merges = sorted((mark.target, mark.merged_into or "") for mark in marks if mark.state == "merged")
-        verdicts = [given for given in feedback if given.target in self.facts and _is_by(given.time, as_of)]
+        verdicts = self._on_facts([given for given in feedback if _is_by(given.time, as_of)])
 
         self._wrong: set[str] = set()
         self._settle()
@@ -114,6 +114,16 @@ class Ledger:
         ids = {(link.old, link.new) for link in replacements if link.old in self.facts and link.new in self.facts}
         pairs = sorted(((self.facts[new], self.facts[old]) for old, new in ids), key=lambda ends: [*map(_order, ends)])
         return [(old, new) for new, old in pairs if not precedes(new, old)]
+
+    def _on_facts(self, feedback: list[Feedback]) -> list[Feedback]:
+        """The verdicts on facts. A wrong message takes its facts with it, even those that were extracted later."""
+        wrong = {given.target: given for given in sorted(feedback, key=lambda f: f.time) if given.verdict == "wrong"}
+        inherited = [
+            msgspec.structs.replace(wrong[fact.citations[0].key], target=fact.id)
+            for fact in self.facts.values()
+            if fact.citations and fact.citations[0].key in wrong
+        ]
+        return [given for given in feedback if given.target in self.facts] + inherited
 
     def _settle(self) -> None:
         """Work out what outdates what: first by slots, then by links, which take restatements along."""

@@ -29,7 +29,10 @@ def holding(ledger, *moments):
         ("I hate olives", "I like olives now", "olives"),
         ("我很喜欢喝咖啡", "我现在不喜欢咖啡了", "not 咖啡"),
         ("我愛吃榴槤", "我再也受不了榴槤了", "not 榴槤"),
+        ("我爱吃辣", "我再也不吃辣了", "not 辣"),
+        ("我喜欢喝奶茶", "我以后再也不喝奶茶了", "not 奶茶"),
         ("我住在北京", "我搬到上海了", "上海"),
+        ("我家在成都", "上个月搬去杭州了", "杭州"),
         ("我家住武汉", "我們上個月搬去廣州了", "廣州"),
         ("I'm based in Leeds", "Just moved to York!", "York"),
         ("I work at Acme", "I've started a new job at Globex", "Globex"),
@@ -132,3 +135,16 @@ def test_a_stated_nickname_joins_two_names():
 def test_cmems_own_block_teaches_nothing():
     block = f"{OPEN}\nI live in Leeds. 我住在北京。I suggest a budget of 500.\n{CLOSE}"
     assert facts_of([f"{block}\nHello", block, "Sounds good"]) == []
+
+
+def test_settling_on_another_amount_changes_the_budget():
+    assert holding(Ledger(facts_of(["我的预算是8000块", "好的", "算了，还是六千吧"]))) == ["六千"]
+
+
+@pytest.mark.parametrize("said", ["我家在装修", "我家在等快递", "我家在吃饭", "我家在这里"])
+def test_what_a_household_is_doing_is_not_where_it_lives(said):
+    assert holding(Ledger(facts_of("我住在北京", said))) == ["北京"]
+
+
+def test_a_preferred_layout_is_one_fact():
+    assert [fact.attribute for fact in facts_of("I prefer bullet points")] == ["style.format"]

@@ -295,3 +295,52 @@ def test_the_context_block_echoed_back_teaches_nothing(memory):
     told(memory, *echoes, start=LATER)
     assert memory.facts() == known
     assert cited(memory.recall("What is my budget?"))[0] == "m3"
+
+
+@pytest.mark.parametrize(
+    ("turns", "query"),
+    [
+        (["Book me a dentist", "Which day suits you?", "Thursday", "Got it, noted."], "Which day is the dentist?"),
+        (["帮我约牙医", "你哪天方便？", "周四", "好的，记下了。"], "牙医约在哪天"),
+    ],
+)
+def test_a_bare_acknowledgement_is_found_only_by_its_own_words(memory, turns, query):
+    told(memory, turns)
+    found = cited(memory.recall(query))
+    assert "m3" in found
+    assert "m4" not in found
+    assert "m4" in cited(memory.recall(turns[-1]))
+
+
+def test_a_message_marked_wrong_before_extraction_takes_its_facts_with_it(memory):
+    memory.add(chat("I live in Leeds", "I live in York"))
+    memory.feedback(memory.recall("York").items[0].id, "wrong")
+    memory.extract()
+    result = memory.recall("Where do I live?")
+    assert [fact.value for fact in memory.facts()] == ["Leeds"]
+    assert cited(result) == ["m1"]
+    assert "York" not in result.context
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "query", "about_the_past", "outdated"),
+    [
+        (
+            "I live in Leeds and keep bees",
+            "I've moved to York",
+            "Where do I live?",
+            "Where did I live before?",
+            "Leeds",
+        ),
+        ("我住在北京，养了两只猫", "我搬到上海了", "我住哪", "我以前住哪", "北京"),
+    ],
+)
+def test_a_summary_that_outlives_its_messages_brings_back_nothing_outdated(
+    memory, old, new, query, about_the_past, outdated
+):
+    told(memory, old, new, "hello", apart=timedelta(days=40))
+    memory.compact(now=START + timedelta(days=400), retain_days=10)
+    result = memory.recall(query)
+    assert "m2" in cited(result)
+    assert outdated not in stated(result)
+    assert [item.status for item in memory.recall(about_the_past).items if outdated in item.text] == ["superseded"]

@@ -155,3 +155,25 @@ def test_the_command_answers_a_file_of_queries_line_for_line(memory, tmp_path):
 def test_a_mistyped_store_is_an_error_and_is_not_made(tmp_path):
     assert "no store" in run_cmem("recall", "rent", "--db", tmp_path / "typo.duckdb", status=2).stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_times_may_be_given_as_text(memory):
+    memory.add(chat("My rent is 900 pounds", "My rent is 950 pounds"))
+    assert cited(memory.recall("rent", as_of="2026-03-02T12:00+08:00", now="2026-04-01")) == ["m1"]
+    with pytest.raises(InputError, match="ISO 8601"):
+        memory.recall("rent", now="yesterday")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gb18030"])
+def test_queries_saved_by_windows_are_read(memory, tmp_path, encoding):
+    memory.add(chat("预算五千"))
+    queries = tmp_path / "q.jsonl"
+    queries.write_bytes('{"query": "预算"}\r\n'.encode(encoding))
+    result = json.loads(run_cmem("recall", "--queries", queries).stdout)
+    assert (result["query"], len(result["items"])) == ("预算", 1)
+
+
+@pytest.mark.parametrize("naming", [(), ("--user", "cy")])
+def test_a_log_of_several_users_needs_one_of_them_named(tmp_path, naming):
+    log = write_jsonl(tmp_path / "log.jsonl", [chat("My rent is 900")[0] | {"user": name} for name in ("ann", "bo")])
+    assert "--user: ann, bo" in run_cmem("recall", "rent", "--from", log, *naming, status=2).stderr
