@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -54,7 +54,6 @@ def recall(
     as_json: options.Json = False,
 ) -> None:
     """Show the memories that matter for QUERY, each with its date and source message."""
-    from cmem.cli.recall_batch import answer_each
     from cmem.cli.recall_view import show_recall
 
     if (query is None) == (queries is None):
@@ -63,11 +62,13 @@ def recall(
         raise InputError("--from and --queries cannot both read standard input.")
     opened = _from_log(log, user, settings, is_batch=bool(queries)) if log else _from_store(db, user, settings)
     with opened as (memory, owner, problems):
-        choices = {"k": k, "as_of": as_of, "shared": shared, "explain": explain}
+        choices: dict[str, Any] = {"k": k, "as_of": as_of, "shared": shared, "explain": explain}
         if queries:
+            from cmem.cli.recall_batch import answer_each
+
             problems += answer_each(memory, queries, owner or DEFAULT_USER, now, choices)
         elif query is not None:
-            result = memory.recall(query, owner or DEFAULT_USER, now=now, recent=recent or (), **choices)  # type: ignore[arg-type]
+            result = memory.recall(query, owner or DEFAULT_USER, now=now, recent=recent or (), **choices)
             for warning in result.warnings:
                 warn(f"Note: {warning}")
             if not (result.items or result.profile or memory.knows(result.user)):

@@ -10,9 +10,7 @@ import msgspec
 from cmem import Memory
 from cmem.cli.output import show_json, warn
 from cmem.errors import InputError
-
-# Among all encodings, a few short queries are too little to go by.
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+from cmem.readers.formats import ENCODINGS
 
 
 class _Asked(msgspec.Struct):
@@ -51,6 +49,6 @@ def _lines(path: Path) -> list[str]:
         data = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read the queries in {path}: {error.strerror}.") from error
-    if (text := from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()) is None:
+    if (text := from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()) is None:
         raise InputError(f"{path} is not text.")
     return str(text).split("\n")

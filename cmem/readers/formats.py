@@ -39,7 +39,7 @@ READERS: dict[str, type[Reader]] = {
 
 _HEAD_BYTES = 1 << 20
 _SAMPLE_RECORDS = 50
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
 _JSON_START = re.compile(r'\s*+(?:\{\s*+["}]|\[\s*+[\[\]{])')
 # Exports hold thousands of pictures and recordings, which are not worth trying as text.
 _MEDIA = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF|OggS|%PDF-|\x00...ftyp", re.DOTALL)
@@ -176,7 +176,7 @@ def _encoding_of(head: bytes) -> str:
 
     if len(head) == _HEAD_BYTES and (end := head.rfind(b"\n")) > 0:
         head = head[: end + end % 2]  # whole characters, in UTF-16 too
-    best = from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    best = from_bytes(head, cp_isolation=ENCODINGS, threshold=1.0).best()
     return best.encoding if best else "utf-8"
 
 

@@ -41,7 +41,6 @@ def stated(result):
             "when is yoga?",
             "tuesday",
         ),
-        ("Our standup is at 9:30 every morning", "standup's been moved to 11", "What time is standup?", "9:30"),
         ("发布会定在四月", "发布会往后推了，现在看是六月", "发布会什么时候？", "四月"),
         ("孩子的钢琴课是每周六上午", "钢琴课调到周日下午了", "钢琴课是什么时候？", "周六"),
     ],
@@ -64,6 +63,18 @@ def test_a_changed_value_replaces_the_old_one(memory, old, new, query, outdated)
 def test_a_change_that_fills_no_slot_is_recorded(memory, old, new):
     told(memory, old, new)
     assert [fact.citations[0].message for fact in memory.facts(status="superseded")] == ["m1"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "query"),
+    [
+        ("Our standup is at 9:30 every morning", "standup's been moved to 11", "What time is standup?"),
+        ("店里的件都走中通", "丢件太多，今天起全给极兔了", "我们店发什么快递？"),
+    ],
+)
+def test_a_change_that_may_not_be_certain_still_comes_first(memory, old, new, query):
+    told(memory, old, new)
+    assert cited(memory.recall(query))[0] == "m2"
 
 
 @pytest.mark.parametrize("later_first", [False, True])
