@@ -72,9 +72,13 @@ def _ending(error: BaseException) -> tuple[str, int] | None:
 
 def _follows(error: BaseException | None, kind: type[BaseException]) -> bool:
     """Whether the error is of that kind, or was raised while one was on its way."""
-    while error and not isinstance(error, kind):
+    seen = set()  # An error's cause, raised again while that error is handled, makes the chain a loop.
+    while error and id(error) not in seen:
+        if isinstance(error, kind):
+            return True
+        seen.add(id(error))
         error = error.__cause__ or error.__context__
-    return error is not None
+    return False
 
 
 def _drop_unwritten() -> None:
