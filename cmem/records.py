@@ -226,6 +226,8 @@ class Receipt(Record, tag="receipt", frozen=True, kw_only=True):
 
     `id` hashes the file's path and the options, `state` its size and times, and `readers` all the users in it. It
     holds only while the user has as many `erasures` as when it was written.
+
+    A receipt also notes work that a command still owes the user: `id` then names the work, and the rest is blank.
     """
 
     id: str
