@@ -53,12 +53,15 @@ def give_feedback(user, *verdicts):
 
 def test_a_draft_is_a_masked_suite(memory, tmp_path):
     said = chat(
-        "My name is Priya. I live in Leeds.", "Send invoices to priya@example.com, says Tom.", "I've moved to York."
+        "My name is Priya. I live in Leeds.",
+        "Send invoices to priya@example.com, says Tom.",
+        "I've moved to York.",
+        "Thanks, boss",
     )
     memory.add([{**message, "metadata": {"ticket": "T-77"}} for message in said], user="customer-4711")
     memory.add(chat("我住在北京。", "我搬到上海了。"), user="u2")
     memory.extract()
-    give_feedback("customer-4711", ("Where do Priya's invoices go?", "m2", "helpful"), ("My boss?", "m1", "wrong"))
+    give_feedback("customer-4711", ("Where do Priya's invoices go?", "m2", "helpful"), ("My boss?", "m4", "wrong"))
 
     draft = tmp_path / "draft.jsonl"
     counts = json.loads(run_cmem("draft-suite", draft, "--mask", "Tom", "--json").stdout)
