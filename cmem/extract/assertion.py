@@ -1,10 +1,10 @@
 """Telling what a person asserts from what they ask, suppose, paste or quote."""
 
 import re
-from functools import cache
 
 from cmem.text.context_block import own_words
 from cmem.text.folding import folded
+from cmem.text.patterns import compiled
 
 _ASKING = "do|does|did|can|could|would|will|should|shall|is|are|was|were|am|have|has"
 _OPENER = r"(?:^|[,;:] )(?:(?:and|but|so|or|well|also|ok|okay|hey|btw),? )?"
@@ -48,7 +48,7 @@ _SPEECH = r"(?i)\b(?:i|my|we|our)\b|我|[，。]|(?:\S+ ){7}"
 
 def why_not_asserted(sentence: str) -> str | None:
     """Why the sentence cannot be taken as a statement of how things are, or None if it can."""
-    found = _compiled("|".join(f"({pattern})" for pattern in _REASONS.values())).search(folded(sentence).strip())
+    found = compiled("|".join(f"({pattern})" for pattern in _REASONS.values())).search(folded(sentence).strip())
     return list(_REASONS)[found.lastindex - 1] if found and found.lastindex else None
 
 
@@ -59,9 +59,9 @@ def prose(message_text: str) -> str:
     """
     text = own_words(message_text)
     if any(mark in text for mark in ("```", "~~~", '"""', ">", "--", "wrote:")):
-        text = _compiled(_PASTED).sub(_blank, text)
+        text = compiled(_PASTED).sub(_blank, text)
     if any(mark in text for mark in '"“「'):
-        text = _compiled(_QUOTED).sub(_blank_speech, text)
+        text = compiled(_QUOTED).sub(_blank_speech, text)
     return text
 
 
@@ -70,9 +70,4 @@ def _blank(found: re.Match[str]) -> str:
 
 
 def _blank_speech(found: re.Match[str]) -> str:
-    return _blank(found) if _compiled(_SPEECH).search(found[0][:200]) else found[0]
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern)
+    return _blank(found) if compiled(_SPEECH).search(found[0][:200]) else found[0]

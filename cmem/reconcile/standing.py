@@ -3,11 +3,9 @@
 The profile goes with every query, so doubt counts against a sentence. Recall still finds what is left out.
 """
 
-import re
-from functools import cache
-
 from cmem.text.folding import folded
 from cmem.text.language import word_count
+from cmem.text.patterns import compiled
 
 _PEOPLE = (
     r"(?:step|grand|house|room|flat|team|class|boy|girl)?-?(?:(?:m[ou]m|mother|dad|father|parent|son|daughter|kid"
@@ -63,8 +61,8 @@ _ONSET = (
 
 def is_of_someone_else(sentence: str) -> bool:
     """Whether the first person that it mentions is not the speaker. "My sister" is not; "my knee" is."""
-    plain = _compiled(_HEARSAY).sub("", folded(sentence)).strip()
-    other, speaker = (_compiled(pattern).search(plain) for pattern in (_SOMEONE_ELSE, _SPEAKER))
+    plain = compiled(_HEARSAY).sub("", folded(sentence)).strip()
+    other, speaker = (compiled(pattern).search(plain) for pattern in (_SOMEONE_ELSE, _SPEAKER))
     return bool(other and not (speaker and speaker.start() < other.start()))
 
 
@@ -88,9 +86,4 @@ def starts_a_limit(sentence: str) -> bool:
 
 
 def _has(pattern: str, text: str) -> bool:
-    return bool(_compiled(pattern).search(folded(text)))
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern)
+    return bool(compiled(pattern).search(folded(text)))

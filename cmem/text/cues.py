@@ -1,9 +1,7 @@
 """Wordings that show what a query is after, or what sort of thing a message is. They are signals, not rules."""
 
-import re
-from functools import cache
-
 from cmem.text.folding import folded
+from cmem.text.patterns import compiled_ascii
 
 OF_QUERIES = {
     "when": (
@@ -60,9 +58,4 @@ OF_MESSAGES = {
 def found_in(text: str, cues: dict[str, str]) -> dict[str, float]:
     """For each cue, 1 if the text has it and else 0."""
     plain = folded(text)
-    return {name: float(bool(_compiled(pattern).search(plain))) for name, pattern in cues.items()}
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.ASCII)
+    return {name: float(bool(compiled_ascii(pattern).search(plain))) for name, pattern in cues.items()}

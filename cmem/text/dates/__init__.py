@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from datetime import date, datetime
-from functools import cache
 
 import msgspec
 
 from cmem.text.dates import chinese, english
 from cmem.text.dates.periods import Anchor, Direction, Period, Resolver
 from cmem.text.folding import folded
+from cmem.text.patterns import compiled_ascii
 
 __all__ = ["DateMention", "find_dates", "has_time_word"]
 
@@ -55,7 +55,7 @@ def find_dates(text: str, said: datetime | None, *, prefer: Direction | None = N
     Without `said`, only those that name their year are found. `prefer` settles which Friday or which March is
     meant; by default the tense of the words around it does. What recurs, such as "every Friday", is no date.
     """
-    if not _compiled(_CUE).search(text):
+    if not compiled_ascii(_CUE).search(text):
         return []
     plain, today = folded(text), said and said.date()
     mentions: list[DateMention] = []
@@ -70,12 +70,12 @@ def find_dates(text: str, said: datetime | None, *, prefer: Direction | None = N
 
 def has_time_word(text: str) -> bool:
     """Whether the text says when something happens, even if too vaguely to name a day."""
-    return bool(_compiled(_VAGUE).search(folded(text)) or find_dates(text, datetime(2000, 1, 15)))
+    return bool(compiled_ascii(_VAGUE).search(folded(text)) or find_dates(text, datetime(2000, 1, 15)))
 
 
 def _longest_matches(plain: str) -> Iterator[tuple[re.Match[str], Resolver]]:
     forms = english.FORMS if plain.isascii() else chinese.FORMS + english.FORMS
-    matches = [(found, resolve) for pattern, resolve in forms for found in _compiled(pattern).finditer(plain)]
+    matches = [(found, resolve) for pattern, resolve in forms for found in compiled_ascii(pattern).finditer(plain)]
     read_to = 0
     for found, resolve in sorted(matches, key=lambda match: (match[0].start(), -match[0].end())):
         if found.start() >= read_to:
@@ -93,9 +93,9 @@ def _resolved(found: re.Match[str], resolve: Resolver, anchor: Anchor) -> Period
 def _range_end(opening: DateMention, found: re.Match[str], resolve: Resolver, today: date | None) -> date | None:
     """The last day of a range, if `found` closes one. "Moved from May to June" is two dates and no range."""
     plain, start = found.string, found.start()
-    if not _compiled(_RANGE_LINK).fullmatch(plain, opening.end, start):
+    if not compiled_ascii(_RANGE_LINK).fullmatch(plain, opening.end, start):
         return None
-    if _compiled(_MOVED).search(plain, max(start - _REACH, 0), start):
+    if compiled_ascii(_MOVED).search(plain, max(start - _REACH, 0), start):
         return None
     # "Tomorrow" is the same day whichever way one looks; "Friday" is the first one after the opening.
     behind, ahead = (_resolved(found, resolve, Anchor(today, direction)) for direction in ("past", "future"))
@@ -105,15 +105,10 @@ def _range_end(opening: DateMention, found: re.Match[str], resolve: Resolver, to
 
 
 def _direction(plain: str, start: int, end: int) -> Direction | None:
-    before = _compiled(r"[.!?。！？\n]").split(plain[max(start - _REACH, 0) : start])[-1]
-    sentence = before + " " + _compiled(r"[.!?。！？\n]").split(plain[end : end + _REACH])[0]
-    if _compiled(_ARRANGED).search(before) or _compiled(_FUTURE).search(sentence):
+    before = compiled_ascii(r"[.!?。！？\n]").split(plain[max(start - _REACH, 0) : start])[-1]
+    sentence = before + " " + compiled_ascii(r"[.!?。！？\n]").split(plain[end : end + _REACH])[0]
+    if compiled_ascii(_ARRANGED).search(before) or compiled_ascii(_FUTURE).search(sentence):
         return "future"
-    if _compiled(_PAST).search(sentence):
+    if compiled_ascii(_PAST).search(sentence):
         return "past"
-    return "future" if _compiled(_LOOKS_AHEAD).search(before) else None
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.ASCII)  # So that a word ends where Chinese begins.
+    return "future" if compiled_ascii(_LOOKS_AHEAD).search(before) else None
